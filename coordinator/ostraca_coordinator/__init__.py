@@ -1,0 +1,1 @@
+"""The coordinator: routes writes, gathers statistics, fans out queries and merges hits."""

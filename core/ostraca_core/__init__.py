@@ -1,0 +1,1 @@
+"""What clients, coordinators and shard servers must agree on."""

@@ -1,0 +1,1 @@
+"""The wire and storage messages, generated from the .proto files beside them."""

@@ -1,0 +1,1 @@
+"""The shard server: inverted indexes, their logs, and the kernels that search them."""

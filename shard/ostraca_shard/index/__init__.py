@@ -1,0 +1,1 @@
+"""Immutable segments: their format, and how they are built and merged."""

@@ -1,0 +1,1 @@
+"""Matching and ranking over the segments of a snapshot."""
