@@ -1,0 +1,36 @@
+"""Servers' addresses: reading them, and whether one can be listened on."""
+
+import re
+import socket
+
+from ostraca_core.errors import InvalidRequest, Unavailable
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 7400
+DEFAULT_ADDRESS = f"{DEFAULT_HOST}:{DEFAULT_PORT}"
+
+_ADDRESS = re.compile(r"(?:(\[[0-9A-Fa-f:.]+\]|[\w.-]+)?:)?([0-9]{1,5})")
+
+
+def parse_address(address: str) -> tuple[str, int]:
+    """Read HOST:PORT. A port alone means loopback."""
+    match = _ADDRESS.fullmatch(str(address))
+    if not match or int(match[2]) > 65535:
+        raise InvalidRequest(f"{address!r:.80} is not an address such as {DEFAULT_ADDRESS}")
+    return match[1] or DEFAULT_HOST, int(match[2])
+
+
+def normalize_address(address: str) -> str:
+    host, port = parse_address(address)
+    return f"{host}:{port}"
+
+
+def check_can_listen(address: str) -> None:
+    """gRPC would only log why it cannot bind, so ask the system first."""
+    host, port = parse_address(address)
+    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+    try:
+        socket.create_server((host.strip("[]"), port), family=family).close()
+    except OSError as error:
+        reason = str(error.strerror).partition(" (while")[0]
+        raise Unavailable(f"cannot listen on {host}:{port}: {reason}") from None

@@ -1,0 +1,1 @@
+"""From text to terms: split into words, fold, drop, stem."""

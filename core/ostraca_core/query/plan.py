@@ -1,0 +1,98 @@
+"""From a query's text to the terms and the program that shard servers run."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ostraca_core import limits
+from ostraca_core.analysis.analyzer import Analysis
+from ostraca_core.errors import InvalidRequest
+from ostraca_core.query import program
+from ostraca_core.query.lexer import tokenize
+from ostraca_core.query.parser import Parser, Part, loose_terms
+from ostraca_core.query.tree import AllOf, AnyOf, can_be, join, lone_term, required_terms
+
+_MAY_HOLD_OPERATORS = re.compile(r'["“„(*~^:+-]|AND|OR|NOT')
+
+
+class Structure(NamedTuple):
+    """What a query asks beyond "any of its terms"."""
+
+    roles: bytes
+    steps: list[int]
+    entry: int
+    open: bool  # A document may match while holding no scored term.
+
+
+class Plan(NamedTuple):
+    boosts: dict[bytes, float]  # Each distinct term, and how many times its score counts.
+    structure: Structure | None = None
+
+
+_EVERYTHING = Plan({}, Structure(b"", [], program.ACCEPT, True))
+
+
+def plan_query(
+    text: str,
+    analysis: Analysis,
+    has_field: Callable[[str], bool],
+    match_all: bool = False,
+    operators: bool = True,
+) -> Plan:
+    limits.check_query_size(text)
+    if not operators or not _MAY_HOLD_OPERATORS.search(text):
+        return _plan_words(text.split(), analysis, match_all)
+    tokens = tokenize(text, has_field)
+    part = Parser(tokens, analysis, match_all, keep_common=False).group()
+    if part is None or not part.scored:
+        part = Parser(tokens, analysis, match_all, keep_common=True).group()
+    return _plan_tree(part) if part else Plan({})
+
+
+def _check_term_count(count: int) -> None:
+    if count > limits.QUERY_TERMS:
+        raise InvalidRequest("the query has more than the limit of 4,096 terms")
+
+
+def _plan_words(pieces: list[str], analysis: Analysis, match_all: bool) -> Plan:
+    """Most queries are only words, and need no tree."""
+    if not pieces:
+        return _EVERYTHING
+    words = []
+    for piece in pieces:
+        words += analysis.words_of(piece)
+    terms = loose_terms(words, keep_common=False) or loose_terms(words, keep_common=True)
+    _check_term_count(len(terms))
+    boosts: dict[bytes, float] = {}
+    for term in terms:
+        boosts[term] = boosts.get(term, 0.0) + 1.0
+    if not match_all:
+        return Plan(boosts)
+    roles = bytes([program.REQUIRED]) * len(boosts)
+    return Plan(boosts, Structure(roles, [], program.ACCEPT, False))
+
+
+def _plan_tree(part: Part) -> Plan:
+    _check_term_count(len(part.scored) + len(part.negated))
+    boosts: dict[bytes, float] = {}
+    for term, boost in part.scored:
+        boosts[term] = boosts.get(term, 0.0) + boost
+    node = part.node
+    alternatives = node.children if isinstance(node, AnyOf) else [node]
+    if set(map(lone_term, alternatives)) == boosts.keys():
+        return Plan(boosts)
+
+    required = required_terms(node) & boosts.keys()
+    is_open = not required and can_be(True, node, absent=boosts)
+    roles = [program.REQUIRED if term in required else program.OPTIONAL for term in boosts]
+    # The kernel checks required terms as it scores them, so the program need not.
+    conditions = node.children if isinstance(node, AllOf) else [node]
+    rest = join(AllOf, [each for each in conditions if lone_term(each) not in required])
+    numbers = {term: number for number, term in enumerate(boosts)}
+    steps: list[int] = []
+    entry = program.emit(
+        rest, program.ACCEPT, program.REJECT, steps, lambda t: numbers.setdefault(t, len(numbers))
+    )
+    roles += [program.UNSCORED] * (len(numbers) - len(boosts))
+    every_term = {term: boosts.get(term, 0.0) for term in numbers}
+    return Plan(every_term, Structure(bytes(roles), steps, entry, is_open))
