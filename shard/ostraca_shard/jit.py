@@ -1,0 +1,134 @@
+"""How kernels are declared, compiled once per install, and loaded from the cache afterwards.
+
+Kernels run without the GIL, allocate nothing and check no bounds. Python calls a `@kernel`, whose
+one signature comes from its annotations; only compiled code calls a `@helper`.
+"""
+
+import fcntl
+import functools
+import os
+import sys
+import tempfile
+import typing
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import llvmlite.binding
+import numba
+import numpy as np
+import platformdirs
+import xxhash
+from numba import types
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+from ostraca_core import scoring
+from ostraca_core.analysis import splitting
+from ostraca_core.query import program
+
+Bytes = NDArray[np.uint8]  # Read-only to a kernel, so that it takes `bytes` and mapped files too.
+Buffer = typing.Annotated[NDArray[np.uint8], "writable"]
+U32 = NDArray[np.uint32]
+Offsets = typing.Annotated[NDArray[np.uint32], "read-only"]
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Table = typing.Annotated[NDArray[np.int64], "two dimensions"]
+
+CHECKED = bool(numba.config.BOUNDSCHECK)
+
+_TYPES: dict[object, Any] = {
+    int: types.int64,
+    float: types.float64,
+    bool: types.boolean,
+    Bytes: types.Array(types.uint8, 1, "C", readonly=True),
+    Buffer: types.uint8[::1],
+    U32: types.uint32[::1],
+    Offsets: types.Array(types.uint32, 1, "C", readonly=True),
+    Ints: types.int64[::1],
+    Floats: types.float64[::1],
+    Table: types.int64[:, ::1],
+}
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_kernels: list[Any] = []
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def helper(function: Function) -> Function:
+    """Let compiled code call a function, which stays plain Python to everyone else."""
+    register_jitable(**_OPTIONS, no_cpython_wrapper=True)(function)
+    return function
+
+
+def inlined(function: Function) -> Function:
+    """A helper for inner loops."""
+    register_jitable(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+    return function
+
+
+def kernel(function: Function) -> Function:
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    _kernels.append(dispatcher)
+    return typing.cast(Function, dispatcher)
+
+
+@functools.cache
+def load_kernels() -> None:
+    """Make every kernel ready. Of several processes that start together, only one compiles."""
+    folder = _cache_folder()
+    complete = folder / "complete"
+    with (folder / "lock").open("ab") as lock:
+        if not complete.exists():
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if not complete.exists():
+            print("Compiling Ostraca's kernels, once per install (about 15 s)...", file=sys.stderr)
+        # The setting is process-wide, and the process may have Numba code of its own.
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            for dispatcher in _kernels:
+                dispatcher.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = previous
+        for dispatcher in _kernels:
+            dispatcher.compile(_signature(dispatcher.py_func))
+            dispatcher.disable_compile()
+        complete.touch()
+
+
+def _signature(function: Callable[..., Any]) -> tuple[Any, ...]:
+    return tuple(_type(hint) for name, hint in function.__annotations__.items() if name != "return")
+
+
+def _type(hint: Any) -> Any:
+    if hint in _TYPES:
+        return _TYPES[hint]
+    return types.BaseTuple.from_types([_type(each) for each in hint.__annotations__.values()], hint)
+
+
+def _cache_folder() -> Path:
+    """Numba watches only a kernel's own file, so the folder's name covers all the others."""
+    package = Path(__file__).parent
+    shared = [Path(str(module.__file__)) for module in (scoring, splitting, program)]
+    sources = [Path(__file__), package / "memory.py", *shared, *sorted(package.glob("*/*.py"))]
+    machine = (sys.version, numba.__version__, llvmlite.binding.get_host_cpu_name(), CHECKED)
+    digest = xxhash.xxh3_64(repr(machine).encode())
+    for source in sources:
+        digest.update(os.fsencode(source) + source.read_bytes() + b"%d" % source.stat().st_mtime)
+    root = Path(os.environ.get("OSTRACA_CACHE") or platformdirs.user_cache_dir("ostraca"))
+    folder = root / "kernels" / digest.hexdigest()
+    try:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "lock").open("ab").close()
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix="ostraca-kernels-"))
+    return folder
+
+
+inlined(scoring.gain)
+helper(scoring.ln)
+helper(scoring.idf)
+inlined(splitting.read_character)
+inlined(splitting.read_class)
+helper(splitting.split_words)

@@ -1,0 +1,141 @@
+"""A batch of queries off the wire, checked and bound to a view, ready for the ranking kernel."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ostraca_core.errors import InvalidRequest
+from ostraca_core.query import program
+from ostraca_core.scoring import formula_for
+from ostraca_core.terms import expanded_among
+from ostraca_protos import cluster_pb2 as pb
+from ostraca_shard.index.reading import locate_terms
+from ostraca_shard.jit import Bytes, Floats, Ints, Table
+from ostraca_shard.memory import SLACK, address_of, as_bytes
+from ostraca_shard.search import scratch
+from ostraca_shard.search.columns import filter_bits
+from ostraca_shard.search.expansion import expand
+from ostraca_shard.search.ranking import Request, rank
+from ostraca_shard.search.scratch import Queries, scratch_for
+from ostraca_shard.search.view import View
+
+_NO_ID = as_bytes(bytes(SLACK))
+_NO_STEPS = np.zeros(0, np.int64)
+_NO_ROWS = np.zeros((0, 2), np.int64)
+
+
+class Hits(NamedTuple):
+    """Each query's hits, one query after another."""
+
+    references: Ints
+    scores: Floats
+    sizes: Ints
+
+
+class QueryBatch:
+    def __init__(
+        self, view: View, wire: pb.Queries, filters: Sequence[pb.Filter], window: int
+    ) -> None:
+        self.view = view
+        self.terms = list(wire.terms)
+        self.documents, self.words = wire.documents, wire.words
+        self.formula = formula_for(wire.scorer, wire.documents, wire.words)
+        self._window = window
+        self._held: list[Bytes] = []  # The kernel gets only these arrays' addresses.
+
+        counts = np.frombuffer(wire.term_counts, np.int64)
+        frequencies = np.frombuffer(wire.frequencies, np.int64).copy()
+        boosts = np.frombuffer(wire.boosts, np.float64).copy()
+        sizes = counts.tolist()
+        _require(sum(sizes) == len(self.terms) == len(frequencies) == len(boosts))
+        _require(bool(sizes) and min(sizes) >= 0 and max(sizes) <= scratch.MOST_TERMS)
+        shapes = np.zeros((len(sizes), 5), np.int64)
+        shapes[:, scratch.FIRST_TERM] = counts.cumsum() - counts
+        shapes[:, scratch.TERM_COUNT] = counts
+        shapes[:, scratch.ENTRY] = program.ACCEPT
+        roles = np.zeros(len(self.terms), np.int64)
+        steps = _read_structures(wire.structures, shapes, roles) if wire.structures else _NO_STEPS
+        ordinals = locate_terms(view.table, self.terms)
+        expanded = self._expand(ordinals, wire)
+        self.queries = Queries(shapes, ordinals, expanded, frequencies, boosts, roles, steps)
+        self._masks = np.zeros((len(view.segments), 2), np.int64)
+        for at, segment in enumerate(view.segments if filters else ()):
+            self._masks[at] = self._hold(filter_bits(segment, filters))
+
+    def __len__(self) -> int:
+        return len(self.queries.shapes)
+
+    def scored_terms(self, query: int) -> list[int]:
+        """Indexes into the batch's term columns."""
+        first, count = self.queries.shapes[query, :2].tolist()
+        return [
+            at for at in range(first, first + count) if self.queries.roles[at] != program.UNSCORED
+        ]
+
+    def top(self, limit: int, after: pb.Position | None) -> Hits:
+        """The best hits of every query, best first."""
+        room = max(1, min(limit, self.view.documents))
+        references, scores, sizes = self._rank(self.queries, room, after, exhaustive=False)
+        if sizes.min() < room:
+            filled = (np.arange(room) < sizes[:, None]).ravel()
+            references, scores = references[filled], scores[filled]
+        return Hits(references, scores, sizes)
+
+    def every_match(self, query: int) -> Hits:
+        one = self.queries._replace(shapes=self.queries.shapes[query : query + 1])
+        references, scores, sizes = self._rank(one, self.view.documents + 1, None, exhaustive=True)
+        return Hits(references[: sizes[0]], scores[: sizes[0]], sizes)
+
+    def _rank(
+        self, queries: Queries, room: int, after: pb.Position | None, exhaustive: bool
+    ) -> Hits:
+        count = len(queries.shapes)
+        hits = Hits(
+            np.empty(count * room, np.int64), np.empty(count * room), np.empty(count, np.int64)
+        )
+        position = (math.inf, _NO_ID, 0)
+        if after is not None:
+            position = (after.score, as_bytes(after.id + bytes(SLACK)), len(after.id))
+        request = Request(self.formula, self.documents, self._masks, *position, exhaustive)
+        work = scratch_for(self._window)
+        rank(self.view.table, queries, request, work, hits.scores, hits.references, hits.sizes)
+        return hits
+
+    def _hold(self, padded: Bytes) -> tuple[int, int]:
+        self._held.append(padded)
+        return address_of(padded), len(padded) - SLACK
+
+    def _expand(self, ordinals: Table, wire: pb.Queries) -> Table:
+        rows: list[tuple[int, int]] = []
+        for at in expanded_among(self.terms):
+            # Only a program reads positions.
+            positions = any(structure.steps for structure in wire.structures)
+            for number, segment in enumerate(self.view.segments):
+                ordinals[at, number] = scratch.FIRST_EXPANDED - len(rows)
+                rows.append(self._hold(expand(segment, self.terms[at], positions).packed))
+        return np.array(rows) if rows else _NO_ROWS
+
+
+def _read_structures(
+    structures: Sequence[pb.Queries.Structure], shapes: Table, roles: Ints
+) -> Ints:
+    steps: list[int] = []
+    layout, its_roles = shapes.tolist(), bytearray(len(roles))
+    for structure in structures:
+        _require(structure.query < len(layout))
+        shape, own = layout[structure.query], list(structure.steps)
+        first, count = shape[scratch.FIRST_TERM], shape[scratch.TERM_COUNT]
+        _require(len(structure.roles) == count)
+        program.check(own, structure.entry, count)
+        its_roles[first : first + count] = structure.roles
+        shape[scratch.FIRST_STEP :] = len(steps), structure.entry, structure.open
+        steps += own
+    shapes[:], roles[:] = layout, as_bytes(bytes(its_roles))
+    return np.array(steps, np.int64)
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise InvalidRequest("malformed batch of queries")

@@ -1,0 +1,154 @@
+"""The inner loops of a search: making a window's candidates, and adding one term to them."""
+
+from typing import NamedTuple
+
+from ostraca_core.scoring import Formula, gain
+from ostraca_shard.index.postings import (
+    LARGE_TF,
+    PostingList,
+    block_top_tf,
+    doc_in,
+    find_slot,
+    find_tf,
+    open_block,
+    tf_in,
+)
+from ostraca_shard.jit import helper, inlined
+from ostraca_shard.memory import Region, bits_at, trailing_zeros, u32_at, unsigned
+from ostraca_shard.search.scratch import Window
+
+# A bound is summed in another order than the score it bounds, so it may round lower.
+MARGIN = 1.0 + 1e-9
+# Bisecting for one document costs about as much as decoding this many postings.
+_POSTINGS_PER_LOOKUP = 12
+
+
+class Span(NamedTuple):
+    """A window: the documents [start, stop) of a segment, and how to score them."""
+
+    start: int
+    stop: int
+    lengths: Region
+    formula: Formula
+
+
+class Term(NamedTuple):
+    postings: PostingList
+    low: int  # Only the blocks [low, high) reach into the window.
+    high: int
+    weight: float
+
+
+@helper
+def best_gain(span: Span, first: int, last: int, top_tf: int) -> float:
+    """The most that a term can gain in documents `first` to `last`, which rise in length."""
+    longest = u32_at(span.lengths, last)
+    tf = longest if top_tf == LARGE_TF else min(top_tf, longest)
+    shortest = max(u32_at(span.lengths, first), 1)
+    return gain(span.formula, float(tf), float(shortest)) if tf else 0.0
+
+
+@helper
+def decode(term: Term, span: Span, needed: float, window: Window) -> int:
+    """Write the term's postings as the candidates, but for blocks that cannot score `needed`."""
+    count = 0
+    for number in range(term.low, term.high):
+        block = open_block(term.postings, number)
+        first, last = max(block.base, span.start), min(block.last, span.stop - 1)
+        if needed > 0.0:
+            bound = best_gain(span, first, last, block_top_tf(term.postings, number))
+            if term.weight * bound * MARGIN < needed:
+                continue
+        low = find_slot(block, first) if block.base < first else 0
+        high = find_slot(block, last + 1) if last < block.last else block.size
+        for slot in range(low, high):
+            window.docs[unsigned(count)] = doc_in(block, slot)
+            window.tfs[unsigned(count)] = tf_in(block, slot)
+            count += 1
+    return count
+
+
+@helper
+def accumulate(weight: float, span: Span, window: Window, count: int) -> None:
+    """Add the decoded postings' scores to their documents' sums."""
+    for at in range(count):
+        doc = window.docs[unsigned(at)]
+        length = u32_at(span.lengths, doc)
+        offset = doc - span.start
+        score = weight * gain(span.formula, float(window.tfs[unsigned(at)]), float(length))
+        window.sums[unsigned(offset)] += score
+        window.touched[unsigned(offset >> 6)] |= 1 << (offset & 63)
+
+
+@helper
+def harvest(span: Span, needed: float, window: Window) -> int:
+    """Make candidates of the documents whose sums are at least `needed`, and clear the sums."""
+    count = 0
+    for word in range((span.stop - span.start + 63) >> 6):
+        bits = window.touched[unsigned(word)]
+        window.touched[unsigned(word)] = 0
+        while bits:
+            offset = word << 6 | trailing_zeros(bits)
+            bits &= bits - 1
+            score = window.sums[unsigned(offset)]
+            window.sums[unsigned(offset)] = 0.0
+            count = _keep(window, count, span.start + offset, score, score >= needed)
+    return count
+
+
+@helper
+def look_up(term: Term, span: Span, window: Window, count: int) -> None:
+    """Write each candidate's tf for the term, or 0."""
+    if count * _POSTINGS_PER_LOOKUP < (term.high - term.low) << term.postings.shift:
+        for at in range(count):
+            doc = window.docs[unsigned(at)]
+            window.tfs[unsigned(at)] = find_tf(term.postings, term.low, term.high, doc)
+        return
+    for at in range(count):
+        window.row[unsigned(window.docs[unsigned(at)] - span.start)] = 0
+    for number in range(term.low, term.high):
+        block = open_block(term.postings, number)
+        low = find_slot(block, span.start) if block.base < span.start else 0
+        high = find_slot(block, span.stop) if span.stop <= block.last else block.size
+        for slot in range(low, high):
+            window.row[unsigned(doc_in(block, slot) - span.start)] = tf_in(block, slot)
+    for at in range(count):
+        window.tfs[unsigned(at)] = window.row[unsigned(window.docs[unsigned(at)] - span.start)]
+
+
+@helper
+def add_term(
+    weight: float,
+    required: bool,
+    fresh: bool,
+    span: Span,
+    needed: float,
+    window: Window,
+    count: int,
+) -> int:
+    """Add the tfs' scores (to zero, if `fresh`), and keep the candidates that reach `needed`."""
+    kept = 0
+    for at in range(count):
+        doc, tf = window.docs[unsigned(at)], window.tfs[unsigned(at)]
+        length = u32_at(span.lengths, doc)
+        added = weight * gain(span.formula, float(tf if tf else 1), float(length))
+        score = (0.0 if fresh else window.scores[unsigned(at)]) + (added if tf else 0.0)
+        kept = _keep(window, kept, doc, score, (score >= needed) & ((tf > 0) | (not required)))
+    return kept
+
+
+@helper
+def apply_mask(mask: Region, window: Window, count: int) -> int:
+    kept = 0
+    for at in range(count):
+        doc = window.docs[unsigned(at)]
+        kept = _keep(window, kept, doc, window.scores[unsigned(at)], bits_at(mask, doc, 1) != 0)
+    return kept
+
+
+@inlined
+def _keep(window: Window, count: int, doc: int, score: float, wanted: bool) -> int:
+    """Append without a branch, which would be mispredicted about half the time."""
+    window.docs[unsigned(count)] = doc
+    window.scores[unsigned(count)] = score
+    return count + wanted

@@ -1,0 +1,116 @@
+"""The passage of each hit that best matches its query, found by analyzing the text again."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ostraca_core.analysis.analyzer import analysis_for
+from ostraca_core.schema import Schema
+from ostraca_core.terms import FIRST_WORD
+from ostraca_protos.ostraca_pb2 import Snippet
+from ostraca_shard.index.fields import EXACT, FieldValues
+from ostraca_shard.index.strings import Strings
+from ostraca_shard.index.tokens import tokenize
+from ostraca_shard.jit import U32, Floats, Ints, kernel
+
+NO_TERM = -1
+_PASSAGE_BYTES = 240
+# Beside the weights of a passage's distinct terms: neighbours, as in a phrase, and then repeats.
+_NEIGHBOUR_BONUS = 0.02
+_REPEAT_BONUS = 0.001
+
+
+def make_snippets(
+    schema: Schema,
+    ids: list[bytes],
+    docs: list[bytes],
+    number_of: Callable[[bytes], int],
+    weights: Floats,
+) -> list[Snippet]:
+    """`number_of` gives an indexed word's place in `weights`, or NO_TERM."""
+    fields = FieldValues(schema)
+    for id, doc in zip(ids, docs, strict=True):
+        fields.add(id.decode(), doc)
+    field_weights = [fields.slot_weights[slot] for slot in fields.slots]
+    values = Strings.of(fields.values)
+    tokens = tokenize(values, np.array(field_weights, np.int64))
+    term_of = analysis_for(schema.analyzer).term_of
+    numbers = [number_of(term_of(word)) if word > FIRST_WORD else NO_TERM for word in tokens.words]
+    marks = np.array(numbers, np.int64)[tokens.stream]
+    matched = np.flatnonzero(marks != NO_TERM)
+    token_cuts, offsets = [0, *tokens.ends.tolist()], values.offsets.tolist()
+    match_cuts = matched.searchsorted(token_cuts).tolist()
+    held = np.zeros(len(weights), np.int64)
+
+    def rate(value: int) -> tuple[float, int, int, int, int]:
+        own = matched[match_cuts[value] : match_cuts[value + 1]]
+        score, low, high = _best_passage(own, marks, tokens.spans, weights, held)
+        return score, len(fields.values[value]), -value, low, high
+
+    snippets = []
+    for first, stop in zip([0, *fields.ends], fields.ends, strict=False):
+        texts = [value for value in range(first, stop) if field_weights[value] != EXACT]
+        if not texts:
+            snippets.append(Snippet())
+            continue
+        _, _, negated, low, high = max(map(rate, texts))
+        value = -negated
+        own_tokens = slice(token_cuts[value], token_cuts[value + 1])
+        spans = tokens.spans.reshape(-1, 2)[own_tokens]
+        snippet = _cut(fields.values[value], offsets[value], spans, marks[own_tokens], low, high)
+        snippet.field = fields.slot_terms[fields.slots[value]][1:].decode()
+        snippets.append(snippet)
+    return snippets
+
+
+def _cut(text: bytes, origin: int, spans: U32, marks: Ints, low: int, high: int) -> Snippet:
+    """Widen the matches [low, high) to a passage of whole words. `text` starts at `origin`."""
+    start, stop = origin, origin + len(text)
+    if len(text) > _PASSAGE_BYTES:
+        low, high = max(low, start), max(high, start)
+        left = max(
+            start, min(low - max(0, _PASSAGE_BYTES - (high - low)) // 3, stop - _PASSAGE_BYTES)
+        )
+        right = max(left + _PASSAGE_BYTES, high)
+        inside = slice(spans[:, 0].searchsorted(left), spans[:, 1].searchsorted(right, "right"))
+        spans, marks = spans[inside], marks[inside]
+        if left > start:
+            start = int(spans[0, 0])
+        if right < stop:
+            stop = int(spans[-1, 1]) if len(spans) else right
+    passage = text[start - origin : stop - origin]
+    edges: list[int] = []
+    for begin, end in (spans[marks != NO_TERM] - start).tolist():
+        if edges and begin <= edges[-1]:
+            edges[-1] = end  # Pairs of unspaced characters overlap.
+        else:
+            edges += begin, end
+    if not passage.isascii():
+        edges = [len(passage[:edge].decode()) for edge in edges]
+    return Snippet(text=passage.decode(errors="ignore"), highlights=edges)
+
+
+@kernel
+def _best_passage(
+    matched: Ints, marks: Ints, spans: U32, weights: Floats, held: Ints
+) -> tuple[float, int, int]:
+    """Slide over the matched tokens. Returns the best score, and its first and last byte."""
+    best, low, high = 0.0, 0, 0
+    score, left = 0.0, 0
+    for right in range(len(matched)):
+        token, end = matched[right], spans[2 * matched[right] + 1] + 0
+        score += _REPEAT_BONUS if held[marks[token]] else weights[marks[token]]
+        held[marks[token]] += 1
+        if right and matched[right - 1] == token - 1 and marks[token - 1] != marks[token]:
+            score += _NEIGHBOUR_BONUS
+        while left < right and end - spans[2 * matched[left]] > _PASSAGE_BYTES:
+            token, left = matched[left], left + 1
+            held[marks[token]] -= 1
+            score -= _REPEAT_BONUS if held[marks[token]] else weights[marks[token]]
+            if matched[left] == token + 1 and marks[token + 1] != marks[token]:
+                score -= _NEIGHBOUR_BONUS
+        if score > best + 1e-6:
+            best, low, high = score, spans[2 * matched[left]] + 0, end
+    for at in range(left, len(matched)):
+        held[marks[matched[at]]] = 0
+    return round(best * 1e6) / 1e6, low, high

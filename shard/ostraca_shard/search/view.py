@@ -1,0 +1,109 @@
+"""What a read sees: the segments of one or more shards, each at one point in its log."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ostraca_core import terms
+from ostraca_shard.index import layout
+from ostraca_shard.index.build import short_hashes
+from ostraca_shard.index.layout import DOC_MASK, SEGMENT_SHIFT
+from ostraca_shard.index.reading import locate_terms, read_strings, term_range
+from ostraca_shard.index.segment import LiveSegment
+from ostraca_shard.jit import Ints
+from ostraca_shard.search.expansion import expand
+from ostraca_shard.search.frequencies import live_frequencies
+
+NOT_FOUND = -1
+
+
+class Snapshot(NamedTuple):
+    """One shard after a commit. Flushes and merges replace the segments, but keep the sequence."""
+
+    shard: int
+    sequence: int
+    segments: tuple[LiveSegment, ...]
+
+
+class View:
+    """Documents are named by reference: `index into self.segments << SEGMENT_SHIFT | doc`."""
+
+    def __init__(self, snapshots: Sequence[Snapshot]) -> None:
+        self.snapshots = snapshots
+        self.versions = [snapshot.sequence for snapshot in snapshots]
+        # The largest first: it sets the threshold that lets a search skip most of the others.
+        owned = [(live, snapshot.shard) for snapshot in snapshots for live in snapshot.segments]
+        owned.sort(key=lambda pair: -pair[0].documents)
+        self.live = [live for live, _ in owned]
+        self.shards = [shard for _, shard in owned]
+        self.segments = [live.segment for live in self.live]
+        rows = [[*live.segment.row, live.dead] for live in self.live]
+        self.table = np.array(rows, np.int64).reshape(len(rows), layout.ROW_SIZE)
+        self.documents = sum(live.documents for live in self.live)
+        self.words = sum(live.words for live in self.live)
+
+    def frequencies(self, asked: list[bytes]) -> Ints:
+        """How many live documents hold each term."""
+        frequencies = live_frequencies(self.table, locate_terms(self.table, asked))
+        for at in terms.expanded_among(asked):
+            for live in self.live:
+                docs = expand(live.segment, asked[at]).docs
+                frequencies[at] += live.is_live(docs).sum() if live.dead else len(docs)
+        return frequencies
+
+    def vocabulary(self, low: bytes, high: bytes, limit: int) -> list[bytes]:
+        """The first terms in [low, high), including any that only deleted documents hold."""
+        found: set[bytes] = set()
+        for segment in self.segments:
+            if run := term_range(segment, low, high)[:limit]:
+                found.update(segment.terms.items(run.start, run.stop))
+        return sorted(found)[:limit]
+
+    def find(self, ids: list[bytes]) -> Ints:
+        """The reference of the live document with each id, or NOT_FOUND."""
+        references = np.full(len(ids), NOT_FOUND)
+        hashes = short_hashes(ids)
+        asked = np.argsort(hashes)
+        hashes = hashes[asked]
+        for number, live in enumerate(self.live):
+            segment = live.segment
+            places = segment.id_hashes.searchsorted(hashes)
+            which = (segment.id_hashes.take(places, mode="clip") == hashes).nonzero()[0]
+            # Different ids may share a short hash, so each pass tries the next that has it.
+            while len(which):
+                docs = segment.id_hash_docs[places[which]].astype(np.int64)
+                stored = read_strings(segment.table, layout.IDS, docs).items(0, len(docs))
+                wanted = [ids[at] for at in asked[which].tolist()]
+                same = np.array(list(map(bytes.__eq__, stored, wanted)))
+                found = same & live.is_live(docs)
+                references[asked[which[found]]] = docs[found] | number << SEGMENT_SHIFT
+                places[which] += 1
+                which = which[~same & (places[which] < segment.count)]
+                which = which[segment.id_hashes[places[which]] == hashes[which]]
+        return references
+
+    def document(self, reference: int) -> bytes:
+        return self.segments[reference >> SEGMENT_SHIFT].document(reference & DOC_MASK)
+
+    def documents_within(self, references: Ints, most_bytes: int) -> list[bytes]:
+        """Read documents in order, and stop after the one that passes `most_bytes`."""
+        decompress = [segment.codec.decompressor().decompress for segment in self.segments]
+        docs = []
+        for owner, stored in zip(
+            (references >> SEGMENT_SHIFT).tolist(),
+            self._stored(references, most_bytes),
+            strict=False,
+        ):
+            doc = decompress[owner](stored)
+            docs.append(doc)
+            if (most_bytes := most_bytes - len(doc)) < 0:
+                break
+        return docs
+
+    def _stored(self, references: Ints, most_bytes: int) -> list[bytes]:
+        strings = read_strings(self.table, layout.DOCS, references, most_bytes=2 * most_bytes)
+        return strings.items(0, len(strings.offsets) - 1)
+
+    def ids(self, references: Ints) -> list[bytes]:
+        return read_strings(self.table, layout.IDS, references).items(0, len(references))

@@ -1,0 +1,207 @@
+"""A shard server, apart from its transport: one call in, one reply out."""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from ostraca_core.analysis.analyzer import check_analysis_version
+from ostraca_core.errors import (
+    DeadlineExceeded,
+    InvalidRequest,
+    OstracaError,
+    Unavailable,
+    as_ostraca_error,
+)
+from ostraca_core.schema import Schema
+from ostraca_protos import cluster_pb2 as pb
+from ostraca_shard.jit import load_kernels
+from ostraca_shard.pins import Pins
+from ostraca_shard.search.fetch import fetch
+from ostraca_shard.search.scans import Scans
+from ostraca_shard.search.searcher import search
+from ostraca_shard.search.view import View
+from ostraca_shard.settings import Settings
+from ostraca_shard.shard import Shard
+from ostraca_shard.storage.data_folder import DataFolder, own_shards, shard_folder
+from ostraca_shard.writer import Writer
+
+_TICK_SECONDS = 0.25
+_READS = ("gather", "search", "fetch")
+
+Result = TypeVar("Result")
+
+logger = logging.getLogger("ostraca.shard")
+
+
+class ShardService:
+    def __init__(self, path: Path) -> None:
+        self._folder = DataFolder(path)
+        load_kernels()
+        self._settings = Settings.from_environment()
+        cores = os.cpu_count() or 1
+        self._reads = ThreadPoolExecutor(cores + 2, "read")
+        self._commits = ThreadPoolExecutor(cores + 2, "commit")
+        self._merges = ThreadPoolExecutor(1, "merge")
+        self._pins, self._scans = Pins(), Scans(self._settings.window)
+        self._adopting = asyncio.Lock()
+        self._ticking: asyncio.Task[None] | None = None
+        # A damaged shard stands here as its error, and the server's other shards go on serving.
+        self._shards: dict[tuple[str, int], Writer | OstracaError] = {}
+        self._shards = self._open_shards()
+        self._map_version = self._folder.state.map.version
+        self._folder.remove_dropped()
+
+    def start(self) -> None:
+        """Begin housekeeping, on the event loop that will make the calls."""
+        self._ticking = asyncio.create_task(self._tick())
+
+    async def close(self) -> None:
+        if self._ticking:
+            self._ticking.cancel()
+        await asyncio.gather(*(writer.close(flush=True) for writer in self._writers()))
+        for executor in (self._reads, self._commits, self._merges):
+            executor.shutdown(cancel_futures=True)
+        self._folder.close()
+
+    async def call(self, call: pb.Call) -> pb.Reply:
+        """Never raises: a failure is the reply's error."""
+        try:
+            if call.HasField("sync"):
+                return pb.Reply(tag=call.tag, synced=await self._sync(call))
+            return self._refusal(call) or await self._carry_out(call)
+        except Exception as error:
+            return pb.Reply(tag=call.tag, error=as_ostraca_error(error).to_wire())
+
+    def _refusal(self, call: pb.Call) -> pb.Reply | None:
+        if call.server != self._folder.state.id:
+            raise Unavailable("it has another data folder than the one that holds those shards")
+        if call.map_version > self._map_version:
+            return pb.Reply(tag=call.tag, refusal=pb.Reply.NEEDS_MAP)
+        return None
+
+    async def _carry_out(self, call: pb.Call) -> pb.Reply:
+        deadline = time.monotonic() + call.timeout_seconds
+        operation, reply = call.WhichOneof("operation"), pb.Reply(tag=call.tag)
+        if operation == "scan" and not call.shards:
+            reply.scanned.CopyFrom(
+                await self._off_loop(lambda: self._scans.resume(call.scan), deadline)
+            )
+            return reply
+        writers = [self._writer(call.index, shard) for shard in call.shards]
+        if operation == "write":
+            reply.written.CopyFrom(await writers[0].write(call.write, deadline))
+        elif operation == "stats":
+            reply.stats.shards.extend(writer.shard.stats() for writer in writers)
+        elif view := self._pins.view_for(call, [writer.shard.snapshot for writer in writers]):
+            schema = writers[0].shard.schema
+            if call.slow or operation not in _READS:
+                await self._off_loop(lambda: self._read(call, view, schema, reply), deadline)
+            else:
+                self._read(call, view, schema, reply)
+            self._pins.pin(call, view)
+            reply.versions.extend(view.versions)
+        else:
+            reply.refusal = pb.Reply.STALE
+        return reply
+
+    def _read(self, call: pb.Call, view: View, schema: Schema, reply: pb.Reply) -> None:
+        match call.WhichOneof("operation"):
+            case "gather":
+                reply.gathered.documents, reply.gathered.words = view.documents, view.words
+                reply.gathered.frequencies = view.frequencies(list(call.gather.terms)).tobytes()
+            case "search":
+                reply.found.CopyFrom(search(view, call.search, self._settings.window))
+            case "fetch":
+                reply.fetched.CopyFrom(fetch(view, schema, call.fetch, self._settings.window))
+            case "scan":
+                reply.scanned.CopyFrom(self._scans.open(view, call.scan))
+            case "vocabulary":
+                asked = call.vocabulary
+                terms = view.vocabulary(asked.low, asked.high, asked.limit)
+                reply.words.terms.extend(terms)
+                reply.words.frequencies.extend(view.frequencies(terms).tolist())
+            case _:
+                raise InvalidRequest("this shard server does not know that operation")
+
+    async def _off_loop(self, work: Callable[[], Result], deadline: float) -> Result:
+        def unless_late() -> Result:
+            if time.monotonic() > deadline:
+                raise DeadlineExceeded("the call waited past its deadline")
+            return work()
+
+        return await asyncio.get_running_loop().run_in_executor(self._reads, unless_late)
+
+    def _writer(self, index: str, shard: int) -> Writer:
+        found = self._shards.get((index, shard))
+        if isinstance(found, Writer):
+            return found
+        raise Unavailable(str(found or "it does not hold that shard"))
+
+    def _writers(self) -> list[Writer]:
+        return [each for each in self._shards.values() if isinstance(each, Writer)]
+
+    async def _sync(self, call: pb.Call) -> pb.Synced:
+        offered = call.sync.map
+        async with self._adopting:
+            state = self._folder.state
+            ours = state.map.cluster in ("", offered.cluster)
+            listed = any(server.id == state.id for server in offered.servers)
+            if ours and listed and offered.version > self._map_version:
+                await self._adopt(offered)
+        state = self._folder.state
+        synced = pb.Synced(
+            server=state.id,
+            pid=os.getpid(),
+            cluster=state.map.cluster,
+            map_version=self._map_version,
+        )
+        if self._map_version > call.map_version:
+            synced.map.CopyFrom(state.map)
+        for (index, shard), found in self._shards.items() if call.sync.count else ():
+            if isinstance(found, Writer):
+                synced.shards.add(index=index, shard=shard, documents=found.shard.stats().documents)
+            else:
+                synced.problems.append(str(found))
+        return synced
+
+    async def _adopt(self, cluster_map: pb.ClusterMap) -> None:
+        loop = asyncio.get_running_loop()
+        await loop.run_in_executor(self._commits, self._folder.adopt, cluster_map)
+        before, self._shards = (
+            self._shards,
+            await loop.run_in_executor(self._commits, self._open_shards),
+        )
+        self._map_version = cluster_map.version
+        for key, writer in before.items():
+            if key not in self._shards and isinstance(writer, Writer):
+                await writer.close(flush=False)
+        await loop.run_in_executor(self._commits, self._folder.remove_dropped)
+
+    def _open_shards(self) -> dict[tuple[str, int], Writer | OstracaError]:
+        return {
+            (index.id, shard): self._shards.get((index.id, shard)) or self._open_shard(index, shard)
+            for index, shard in own_shards(self._folder.state)
+        }
+
+    def _open_shard(self, index: pb.ClusterMap.Index, id: int) -> Writer | OstracaError:
+        try:
+            schema = Schema.from_wire(index.schema)
+            check_analysis_version(index.name, schema.analyzer, index.analysis_version)
+            shard = Shard(id, shard_folder(self._folder.path, index.id, id), schema, self._settings)
+        except (OstracaError, OSError) as error:
+            logger.error("cannot serve shard %d of the index %r: %s", id, index.name, error)
+            return as_ostraca_error(error)
+        return Writer(shard, self._settings, self._commits, self._merges)
+
+    async def _tick(self) -> None:
+        while True:
+            await asyncio.sleep(_TICK_SECONDS)
+            self._pins.expire()
+            self._scans.expire()
+            for writer in self._writers():
+                writer.tick()
