@@ -1,0 +1,116 @@
+"""Searching together the calls that arrive together and differ only in their queries."""
+
+import asyncio
+import math
+import time
+from typing import NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from ostraca_coordinator.attempt import Reader
+from ostraca_coordinator.search import search
+from ostraca_core import limits
+from ostraca_core.errors import InvalidRequest, OstracaError, Overloaded, as_ostraca_error
+from ostraca_protos.ostraca_pb2 import SearchCalls, SearchReplies, SearchRequest
+
+# A batch is only as quick as its slowest query, so long ones and expansions run apart.
+_MOST_QUERIES = 64
+_LONGEST_QUICK_QUERY = 200
+_MOST_WAITING_QUERIES = 20_000
+# The caller should hear which shard is late, rather than that the coordinator is.
+_ANSWERING_SECONDS = 0.25
+
+
+class _Waiting(NamedTuple):
+    call: SearchCalls.Call
+    deadline: float
+    reply: asyncio.Future[SearchReplies.Reply]
+
+
+def deadline_for(timeout: float | None) -> float:
+    """When to stop waiting for shards, for a caller who will wait so long."""
+    if timeout is None or not 0 < timeout < math.inf:
+        timeout = limits.DEFAULT_TIMEOUT_SECONDS
+    return time.monotonic() + timeout - min(_ANSWERING_SECONDS, timeout / 5)
+
+
+class Batcher:
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._forming: dict[tuple[bytes, float], list[_Waiting]] = {}
+        self._running: set[asyncio.Task[None]] = set()
+        self._waiting_queries = 0
+
+    def submit(self, call: SearchCalls.Call) -> asyncio.Future[SearchReplies.Reply]:
+        """Any failure comes back as the reply's error."""
+        loop = asyncio.get_running_loop()
+        waiting = _Waiting(call, deadline_for(call.timeout_seconds), loop.create_future())
+        queries = call.queries
+        if self._waiting_queries > _MOST_WAITING_QUERIES:
+            _fail(waiting, Overloaded("too many searches are waiting at the coordinator"))
+            return waiting.reply
+        self._waiting_queries += len(queries)
+        if len(queries) != 1 or not _is_quick(queries[0]):
+            self._start([waiting])
+            return waiting.reply
+        if not self._forming:
+            loop.call_soon(self._start_formed)
+        self._forming.setdefault((call.request, call.timeout_seconds), []).append(waiting)
+        return waiting.reply
+
+    def _start_formed(self) -> None:
+        formed, self._forming = self._forming, {}
+        for group in formed.values():
+            for first in range(0, len(group), _MOST_QUERIES):
+                self._start(group[first : first + _MOST_QUERIES])
+
+    def _start(self, group: list[_Waiting]) -> None:
+        task = asyncio.create_task(self._run(group))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+
+    async def _run(self, group: list[_Waiting]) -> None:
+        queries = [query for waiting in group for query in waiting.call.queries]
+        try:
+            request = _parse(group[0].call.request, queries)
+            pages, failed = await self._reader.read(
+                request.index,
+                group[0].deadline,
+                lambda attempt: search(attempt, request, queries),
+                request.allow_partial,
+            )
+        except Exception as error:
+            if isinstance(error, InvalidRequest) and len(group) > 1:
+                # One caller's mistake must not fail the others.
+                for waiting in group:
+                    self._start([waiting])
+                return
+            failure = as_ostraca_error(error)
+            for waiting in group:
+                _fail(waiting, failure)
+        else:
+            shares = [pages] if len(group) == 1 else [[page] for page in pages]
+            for (call, _, reply), share in zip(group, shares, strict=True):
+                if not reply.done():
+                    reply.set_result(
+                        SearchReplies.Reply(tag=call.tag, pages=share, failed_shards=failed)
+                    )
+        self._waiting_queries -= len(queries)
+
+
+def _is_quick(query: str) -> bool:
+    return len(query) <= _LONGEST_QUICK_QUERY and "*" not in query and "~" not in query
+
+
+def _parse(request: bytes, queries: list[str]) -> SearchRequest:
+    if not 0 < len(queries) <= limits.BATCH_QUERIES:
+        raise InvalidRequest("a call holds from 1 to 1,024 queries")
+    try:
+        return SearchRequest.FromString(request)
+    except DecodeError:
+        raise InvalidRequest("the call's request is not a SearchRequest") from None
+
+
+def _fail(waiting: _Waiting, error: OstracaError) -> None:
+    if not waiting.reply.done():
+        waiting.reply.set_result(SearchReplies.Reply(tag=waiting.call.tag, error=error.to_wire()))

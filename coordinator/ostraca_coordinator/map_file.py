@@ -1,0 +1,35 @@
+"""Where a lone coordinator keeps the cluster map. Its lock makes it the map's only writer."""
+
+from pathlib import Path
+
+from ostraca_core import files
+from ostraca_protos.cluster_pb2 import ClusterMap
+
+MAP_FILE = "map"
+_KIND = b"OMAP"
+
+
+def read_map(folder: Path) -> ClusterMap:
+    return ClusterMap.FromString(files.read_sealed(folder / MAP_FILE, _KIND))
+
+
+class MapFile:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = files.lock_folder(folder)
+        try:
+            self.current = read_map(folder) if (folder / MAP_FILE).exists() else ClusterMap()
+        except BaseException:
+            self._lock.close()
+            raise
+
+    def swap(self, expected_version: int, new: ClusterMap) -> bool:
+        """Store `new` durably, unless the map is no longer at the expected version."""
+        if self.current.version != expected_version:
+            return False
+        files.write_sealed(self._folder / MAP_FILE, _KIND, new.SerializeToString())
+        self.current = new
+        return True
+
+    def close(self) -> None:
+        self._lock.close()

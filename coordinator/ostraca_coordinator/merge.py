@@ -1,0 +1,81 @@
+"""Merging the servers' best hits and facet counts. Plain functions, with no I/O."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, repeat
+from operator import neg
+from typing import NamedTuple
+
+from ostraca_core import limits
+from ostraca_core.packing import END, pack_floats, unpack, unpack_floats
+from ostraca_core.values import spell_value
+from ostraca_protos.cluster_pb2 import Found
+from ostraca_protos.ostraca_pb2 import Facet, Field
+
+
+class Winners(NamedTuple):
+    """One query's page, as the packed columns of a Page."""
+
+    ids: bytes
+    scores: bytes
+    docs: bytes
+    servers: Sequence[int]  # Which reply each hit came from.
+    # The last hit's score, sort key and id, if there are hits beyond it.
+    last: tuple[float, bytes, bytes] | None
+
+
+_NO_WINNERS = Winners(b"", b"", b"", (), None)
+
+
+def merge_hits(founds: Sequence[Found], offset: int, limit: int, is_sorted: bool) -> list[Winners]:
+    """For each query, the page [offset, offset + limit) of all the servers' hits in order."""
+    with_docs = all(found.docs for found in founds)
+    columns = [
+        zip(
+            found.ids,
+            found.scores,
+            found.docs if with_docs else repeat(b""),
+            [extras.sort_keys for extras in found.extras] if is_sorted else repeat(None),
+            strict=False,
+        )
+        for found in founds
+    ]
+    return [
+        _merge_one(lists, offset, offset + limit, with_docs) for lists in zip(*columns, strict=True)
+    ]
+
+
+def _merge_one(
+    lists: Sequence[tuple[bytes, bytes, bytes, Sequence[bytes] | None]],
+    start: int,
+    stop: int,
+    with_docs: bool,
+) -> Winners:
+    rows: list[tuple[float | bytes, bytes, float, int, bytes]] = []
+    for server, (ids, packed_scores, docs, keys) in enumerate(lists):
+        scores = unpack_floats(packed_scores)
+        # UTF-8 sorts by code point, and the runs are in order already, which the sort exploits.
+        order = map(neg, scores) if keys is None else keys
+        rows += zip(order, unpack(ids), scores, repeat(server), chain(docs.split(END), repeat(b"")))
+    rows.sort()
+    if not (page := rows[start:stop]):
+        return _NO_WINNERS
+    order_keys, page_ids, page_scores, servers, page_docs = zip(*page, strict=True)
+    key = order_keys[-1] if isinstance(order_keys[-1], bytes) else b""
+    return Winners(
+        END.join(page_ids) + END,
+        pack_floats(page_scores),
+        END.join(page_docs) + END if with_docs else b"",
+        servers,
+        (page_scores[-1], key, page_ids[-1]) if len(rows) > stop else None,
+    )
+
+
+def merge_facet(field: str, kind: Field.Kind, parts: Sequence[Found.Counts]) -> Facet:
+    totals: Counter[bytes] = Counter()
+    for part in parts:
+        totals.update(dict(zip(part.values, part.counts, strict=True)))
+    limits.check_facet_size(field, len(totals))
+    values = sorted(sorted(totals), key=totals.__getitem__, reverse=True)
+    spelled = [spell_value(kind, value) for value in values]
+    return Facet(field=field, kind=kind, values=spelled, counts=[totals[value] for value in values])

@@ -1,0 +1,69 @@
+"""From query texts to the batch that every shard server gets: plans, with global statistics."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+from ostraca_coordinator.attempt import Attempt
+from ostraca_coordinator.options import value_fields
+from ostraca_core import terms
+from ostraca_core.analysis.analyzer import analysis_for
+from ostraca_core.packing import pack_floats, pack_integers
+from ostraca_core.query.plan import Plan, plan_query
+from ostraca_core.schema import Text
+from ostraca_protos.cluster_pb2 import Queries
+from ostraca_protos.ostraca_pb2 import SearchRequest
+
+# Past these, a batch leaves the thread that answers quick ones.
+_QUICK_QUERIES = 64
+_QUICK_TERMS = 512
+_QUICK_POSTINGS = 50_000_000
+
+
+async def plan_batch(
+    attempt: Attempt, request: SearchRequest, texts: Sequence[str], batch: Queries
+) -> None:
+    """Fill in the batch, after gathering the statistics of its terms."""
+    schema = attempt.route.schema
+    analysis = analysis_for(schema.analyzer)
+    await attempt.check_fields_exist(value_fields(request))
+    # Without declared fields, only the statistics can tell `title:fox` from `note:this`.
+    guesses: dict[str, bool] = {}
+
+    def has_field(name: str) -> bool:
+        if schema.fields:
+            return isinstance(schema.fields.get(name), Text)
+        return guesses.setdefault(name, True)
+
+    match_all, operators = request.match_all, not request.no_operators
+    while True:
+        plans = [plan_query(text, analysis, has_field, match_all, operators) for text in texts]
+        asked = list(chain.from_iterable([plan.boosts for plan in plans]))
+        markers = list(map(terms.text_field, guesses))
+        many = len(texts) > _QUICK_QUERIES or len(asked) > _QUICK_TERMS
+        attempt.slow = many or bool(terms.expanded_among(asked))
+        statistics = await attempt.gather(asked + markers)
+        facts = [statistics.frequencies[marker] > 0 for marker in markers]
+        if facts == list(guesses.values()):
+            break
+        guesses.update(zip(list(guesses), facts, strict=True))
+
+    frequencies = list(map(statistics.frequencies.__getitem__, asked))
+    exhaustive = request.count or request.facets or request.sort or request.where
+    attempt.slow |= bool(exhaustive) or sum(frequencies) > _QUICK_POSTINGS
+    batch.scorer, batch.documents, batch.words = (
+        request.scorer,
+        statistics.documents,
+        statistics.words,
+    )
+    batch.terms.extend(asked)
+    batch.frequencies = pack_integers(frequencies)
+    _add_plans(batch, plans)
+
+
+def _add_plans(batch: Queries, plans: list[Plan]) -> None:
+    batch.boosts = pack_floats(chain.from_iterable([plan.boosts.values() for plan in plans]))
+    batch.term_counts = pack_integers([len(plan.boosts) for plan in plans])
+    for number, (_, structure) in enumerate(plans):
+        if structure:
+            roles, steps, entry, is_open = structure
+            batch.structures.add(query=number, roles=roles, steps=steps, entry=entry, open=is_open)

@@ -1,0 +1,123 @@
+"""A search: gather statistics, fan out, merge, and fetch what only the winners need."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from ostraca_coordinator import cursors, options
+from ostraca_coordinator.attempt import Attempt
+from ostraca_coordinator.merge import Winners, merge_facet, merge_hits
+from ostraca_coordinator.planning import plan_batch
+from ostraca_core import limits
+from ostraca_core.errors import InvalidRequest
+from ostraca_core.packing import pack, unpack, unpack_integers
+from ostraca_protos import cluster_pb2 as pb
+from ostraca_protos.ostraca_pb2 import Page, SearchRequest
+
+# Documents come with the hits while few would be sent in vain.
+_MOST_WASTED_DOCUMENTS = 200
+_QUICK_DEPTH = 200
+
+
+class Answer(NamedTuple):
+    pages: list[Page]
+    failed_shards: list[int]
+
+
+async def search(attempt: Attempt, request: SearchRequest, queries: Sequence[str]) -> Answer:
+    route, limit = attempt.route, options.page_size(request)
+    call = pb.Call(search=options.shard_search(request, route.schema))
+    batch, seed = call.search.queries, cursors.search_seed(route.id, request)
+
+    # Gather.
+    await plan_batch(attempt, request, queries, batch)
+    if request.after:
+        _resume(call.search, request.after, seed, queries)
+
+    # Fan out.
+    depth = request.offset + limit
+    attempt.slow |= depth > _QUICK_DEPTH
+    if not request.no_docs and depth * len(attempt.targets) - limit <= _MOST_WASTED_DOCUMENTS:
+        call.search.docs = depth
+    founds = [reply.found for reply in await attempt.ask_all(call)]
+
+    # Merge.
+    winners = merge_hits(founds, request.offset, limit, bool(request.sort))
+    pages = _pages(winners, batch, seed, queries)
+    if request.count or request.facets:
+        _add_counts(attempt, request, founds, pages)
+
+    # Fetch.
+    needs_docs = not request.no_docs and not all(found.docs for found in founds)
+    if needs_docs or request.snippets or request.explain:
+        wanted = pb.Fetch(docs=needs_docs, snippets=request.snippets, explain=request.explain)
+        await _fetch(attempt, wanted, batch, winners, pages)
+    failed = [target for target in route.servers if target not in attempt.targets]
+    return Answer(pages, sorted(shard for target in failed for shard in target.shards))
+
+
+def _resume(search: pb.Search, after: str, seed: int, queries: Sequence[str]) -> None:
+    if len(queries) != 1:
+        raise InvalidRequest("a cursor belongs to one query")
+    batch = search.queries
+    cursor = cursors.read_cursor(after, seed, queries[0], len(batch.terms))
+    batch.documents, batch.words, batch.frequencies, position = cursor
+    search.after.CopyFrom(position)
+
+
+def _pages(
+    winners: list[Winners], batch: pb.Queries, seed: int, queries: Sequence[str]
+) -> list[Page]:
+    documents, words, frequencies = batch.documents, batch.words, batch.frequencies
+    cuts = pairwise(accumulate(unpack_integers(batch.term_counts), initial=0))
+    pages = []
+    for (ids, scores, docs, _, last), query, (low, high) in zip(
+        winners, queries, cuts, strict=True
+    ):
+        own = frequencies[8 * low : 8 * high]
+        cursor = last and cursors.write_cursor(seed, query, documents, words, own, *last)
+        pages.append(Page(ids=ids, scores=scores, docs=docs, cursor=cursor))
+    return pages
+
+
+def _add_counts(
+    attempt: Attempt, request: SearchRequest, founds: list[pb.Found], pages: list[Page]
+) -> None:
+    for number, page in enumerate(pages):
+        extras = [found.extras[number] for found in founds]
+        if request.count:
+            page.total = sum(each.total for each in extras)
+        for at, field in enumerate(request.facets):
+            kind = options.value_kind(attempt.route.schema, field)
+            page.facets.append(merge_facet(field, kind, [each.facets[at] for each in extras]))
+
+
+async def _fetch(
+    attempt: Attempt, wanted: pb.Fetch, batch: pb.Queries, winners: list[Winners], pages: list[Page]
+) -> None:
+    if wanted.snippets or wanted.explain:
+        wanted.queries.CopyFrom(batch)
+    asked: dict[int, tuple[list[bytes], list[int]]] = {}
+    for number, each in enumerate(winners):
+        for id, server in zip(unpack(each.ids), each.servers, strict=True):
+            ids, numbers = asked.setdefault(server, ([], []))
+            ids.append(id)
+            numbers.append(number)
+    calls = [(attempt.targets[server], pb.Call(fetch=wanted)) for server in asked]
+    for (_, call), (ids, numbers) in zip(calls, asked.values(), strict=True):
+        call.fetch.ids.extend(ids)
+        call.fetch.query_of_id.extend(numbers)
+    attempt.slow = True
+    fetched = dict(zip(asked, [reply.fetched for reply in await attempt.ask(calls)], strict=True))
+    limits.check_response_size(sum(each.ByteSize() for each in fetched.values()))
+
+    docs = {server: iter(each.docs) for server, each in fetched.items()}
+    snippets = {server: iter(each.snippets) for server, each in fetched.items()}
+    explanations = {server: iter(each.explanations) for server, each in fetched.items()}
+    for page, each in zip(pages, winners, strict=True):
+        if wanted.docs:
+            page.docs = pack([next(docs[server]) for server in each.servers])
+        if wanted.snippets:
+            page.snippets.extend([next(snippets[server]) for server in each.servers])
+        if wanted.explain:
+            page.explanations.extend([next(explanations[server]) for server in each.servers])
