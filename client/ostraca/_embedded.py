@@ -1,0 +1,114 @@
+"""`Client.local`: a coordinator and shard servers on a thread of the caller's process."""
+
+import asyncio
+import contextlib
+import shutil
+import tempfile
+import threading
+from pathlib import Path
+from typing import Any
+
+import uvloop
+
+from ostraca._steps import Pending
+from ostraca._transport import SEARCH
+from ostraca_core import local_layout
+from ostraca_core.errors import InvalidRequest, Unavailable, as_ostraca_error
+from ostraca_protos.cluster_pb2 import Call, Reply
+
+_IMPATIENT_SECONDS = 2.0
+
+
+class EmbeddedConnection:
+    def __init__(self, path: Path | None, servers: int) -> None:
+        self.broken = self._stopping = False
+        self._loop = uvloop.new_event_loop()
+        self._coordinator: asyncio.Future[Any] = self._loop.create_future()
+        self._stop = asyncio.Event()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._lock = threading.RLock()
+        serving = self._serve(path, servers)
+        self._thread = threading.Thread(
+            target=self._run, args=[serving], name="ostraca", daemon=True
+        )
+        self._thread.start()
+
+    def send(self, method: str, request: Any, timeout: float) -> Pending:
+        # The coordinator keeps the deadline, which so leaves out compiling the kernels.
+        pending = Pending(None)
+        with self._lock:
+            if self._stopping:
+                pending.settle(InvalidRequest("this client is closed"))
+            else:
+                self._loop.call_soon_threadsafe(self._begin, method, request, timeout, pending)
+        return pending
+
+    def close(self, patiently: bool) -> None:
+        with self._lock:
+            if not self._stopping:
+                self._stopping = self.broken = True
+                self._loop.call_soon_threadsafe(self._stop.set)
+        if threading.current_thread() is not self._thread:
+            self._thread.join(None if patiently else _IMPATIENT_SECONDS)
+
+    def _run(self, serving: Any) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(serving)
+
+    async def _serve(self, path: Path | None, servers: int) -> None:
+        # At interpreter exit no thread can be started to flush. The log has every write anyway.
+        with contextlib.suppress(RuntimeError):
+            async with contextlib.AsyncExitStack() as stack:
+                try:
+                    self._coordinator.set_result(_start(stack, path, servers))
+                except Exception as error:
+                    await stack.aclose()
+                    self._coordinator.set_exception(as_ostraca_error(error))
+                    self.broken = True
+                await self._stop.wait()
+                await asyncio.gather(*self._tasks)
+
+    def _begin(self, method: str, request: Any, timeout: float, pending: Pending) -> None:
+        task = self._loop.create_task(self._answer(method, request, timeout, pending))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _answer(self, method: str, request: Any, timeout: float, pending: Pending) -> None:
+        try:
+            coordinator = await self._coordinator
+            if method == SEARCH:
+                request.timeout_seconds = timeout
+                pending.settle(await coordinator.submit_search(request))
+            else:
+                pending.settle(await coordinator.call(method, request, timeout))
+        except Exception as error:
+            pending.settle(as_ostraca_error(error))
+
+
+def _start(stack: contextlib.AsyncExitStack, path: Path | None, servers: int) -> Any:
+    # Imported here, on the cluster's own thread, since loading Numba would stall an event loop.
+    from ostraca_coordinator.link import LocalLink
+    from ostraca_coordinator.service import Coordinator
+    from ostraca_shard.service import ShardService
+
+    root = path or Path(tempfile.mkdtemp(prefix="ostraca-"))
+    if path is None:
+        stack.callback(shutil.rmtree, root, ignore_errors=True)
+    answers = {}
+    for folder in local_layout.shard_server_folders(root, servers):
+        service = ShardService(folder)
+        service.start()
+        stack.push_async_callback(service.close)
+        answers[folder.name] = service.call
+
+    async def missing(_: Call) -> Reply:
+        return Reply(error=Unavailable(f"its data folder is no longer in {root}").to_wire())
+
+    coordinator = Coordinator(
+        local_layout.coordinator_folder(root),
+        list(answers),
+        lambda name: LocalLink(answers.get(name, missing)),
+    )
+    coordinator.start()
+    stack.push_async_callback(coordinator.close)
+    return coordinator

@@ -1,0 +1,107 @@
+"""How requests reach a coordinator, and what is tried when they do not."""
+
+import os
+import threading
+import time
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from google.protobuf.message import Message
+
+from ostraca._steps import Pending, Steps, pause
+from ostraca_core.errors import InvalidRequest, Overloaded, Unavailable
+
+SEARCH = "SearchStream"
+
+# How long a write keeps trying a cluster that has stopped answering, as during a restart.
+_RETRY_SECONDS = 5.0
+
+
+class Disconnected(Unavailable):
+    """The coordinator itself could not be reached, so another one might be."""
+
+
+class Connection(Protocol):
+    @property
+    def broken(self) -> bool: ...
+
+    def send(self, method: str, request: Any, timeout: float) -> Pending:
+        """Never blocks. For SEARCH the request is one Call, and the answer its Reply."""
+
+    def close(self, patiently: bool) -> None: ...
+
+
+class Transport:
+    """Opens one connection on first use, and moves to the next address when it breaks."""
+
+    def __init__(self, connectors: Sequence[Callable[[], Connection]], timeout: float) -> None:
+        self.timeout = timeout
+        self._connectors = connectors
+        self._turn = 0
+        self._connection: Connection | None = None
+        self._release: Callable[[], object] = lambda: None
+        self._lock = threading.Lock()
+        self._process = 0
+        self._closed = self._has_answered = False
+
+    def send(self, method: str, request: Message) -> Pending:
+        connection = self._connection
+        if connection is None or connection.broken or self._process != os.getpid():
+            connection = self._connect()
+        return connection.send(method, request, self.timeout)
+
+    def call(self, method: str, request: Message, sent: Pending | None = None) -> Steps[Any]:
+        """Wait for a request's answer, trying each coordinator once."""
+        tries = len(self._connectors) + self._has_answered
+        while True:
+            try:
+                response = yield sent or self.send(method, request)
+            except Disconnected as error:
+                tries, sent = tries - 1, None
+                if not tries:
+                    raise Unavailable(str(error)) from None
+            else:
+                self._has_answered = True
+                return response
+
+    def write(self, method: str, request: Message, sent: Pending | None = None) -> Steps[Any]:
+        """Like `call`, for a request with an id, which makes it safe to repeat."""
+        started, delay = time.monotonic(), 0.02
+        while True:
+            try:
+                return (yield from self.call(method, request, sent))
+            except (Unavailable, Overloaded) as error:
+                patience = self.timeout if isinstance(error, Overloaded) else _RETRY_SECONDS
+                late = time.monotonic() + delay - started > min(patience, self.timeout)
+                if late or not (self._has_answered or isinstance(error, Overloaded)):
+                    raise
+            yield pause(delay)
+            sent, delay = None, min(2 * delay, 0.5)
+
+    def close(self) -> None:
+        with self._lock:
+            connection, self._connection, self._closed = self._connection, None, True
+        if connection and self._process == os.getpid():
+            connection.close(patiently=True)
+
+    def _connect(self) -> Connection:
+        if self._process not in (0, os.getpid()):
+            raise InvalidRequest(
+                "this client was in use before the process forked; "
+                "make a new one in the child, or first use it after forking"
+            )
+        with self._lock:
+            if self._closed:
+                raise InvalidRequest("this client is closed")
+            if self._connection is None or self._connection.broken:
+                self._release()
+                self._connection = self._connectors[self._turn % len(self._connectors)]()
+                self._turn, self._process = self._turn + 1, os.getpid()
+                self._release = weakref.finalize(self, _abandon, self._connection, self._process)
+            return self._connection
+
+
+def _abandon(connection: Connection, process: int) -> None:
+    if process == os.getpid():
+        connection.close(patiently=False)
