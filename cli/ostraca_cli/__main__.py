@@ -1,0 +1,3 @@
+from ostraca_cli.main import main
+
+main()

@@ -1,0 +1,109 @@
+"""Running a cluster's servers as child processes, and starting again any that dies."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import sys
+from pathlib import Path
+
+import typer
+
+from ostraca_core import files, local_layout
+from ostraca_core.addresses import DEFAULT_HOST, check_can_listen
+
+_STOP_SECONDS = 10.0
+_LONGEST_PAUSE_SECONDS = 5.0
+
+
+class _Child:
+    def __init__(self, role: str, folder: Path, port: int, *arguments: str) -> None:
+        self.address = f"{DEFAULT_HOST}:{port}"
+        self._name = folder.name
+        self._arguments = [role, "--data", str(folder), "--supervised", *arguments]
+        self._process: asyncio.subprocess.Process | None = None
+
+    async def start(self) -> bool:
+        """Returns whether it came up. If not, it has said why on standard error."""
+        self._process = await asyncio.create_subprocess_exec(
+            *(
+                sys.executable,
+                "-P",
+                "-m",
+                "ostraca_cli",
+                *self._arguments,
+                "--listen",
+                self.address,
+            ),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            # Ctrl-C then reaches only this process, and the system ends a stopped orphan.
+            process_group=0,
+        )
+        assert self._process.stdout
+        if announcement := await self._process.stdout.readline():
+            self.address = announcement.split()[-1].decode()
+        return bool(announcement)
+
+    async def keep_running(self) -> None:
+        pause = 0.0
+        while self._process:
+            status = await self._process.wait()
+            print(f"{self._name} ended with status {status}; starting it again", file=sys.stderr)
+            await asyncio.sleep(pause)
+            pause = 0.0 if await self.start() else min(2 * pause + 0.25, _LONGEST_PAUSE_SECONDS)
+
+    async def stop(self) -> None:
+        if not self._process:
+            return
+        with contextlib.suppress(ProcessLookupError):
+            self._process.terminate()
+            self._process.send_signal(signal.SIGCONT)
+            try:
+                await asyncio.wait_for(self._process.wait(), _STOP_SECONDS)
+            except TimeoutError:
+                self._process.kill()
+        await self._process.wait()
+
+
+def run_cluster(root: Path, shards: int | None, port: int) -> None:
+    check_can_listen(f"{DEFAULT_HOST}:{port}")
+    with files.lock_folder(root):
+        folders = local_layout.shard_server_folders(root, shards or 0)
+        if shards and len(folders) > shards:
+            print(
+                f"{root} holds {len(folders)} shard servers' data, so all will run", file=sys.stderr
+            )
+        folders = folders or local_layout.shard_server_folders(
+            root, min(max(os.cpu_count() or 0, 2), 8)
+        )
+        with contextlib.suppress(asyncio.CancelledError):
+            asyncio.run(_supervise(root, folders, port))
+
+
+async def _supervise(root: Path, folders: list[Path], port: int) -> None:
+    async def run() -> None:
+        await _start(shards)
+        addresses = [f"--shard={shard.address}" for shard in shards]
+        front.append(_Child("coordinator", local_layout.coordinator_folder(root), port, *addresses))
+        await _start(front)
+        servers = f"{len(shards)} shard server{'s' * (len(shards) > 1)}"
+        print(f"Ostraca is ready at {front[0].address} with {servers}; data in {root}", flush=True)
+        await asyncio.gather(*(child.keep_running() for child in front + shards))
+
+    shards = [_Child("shard", folder, 0) for folder in folders]
+    front: list[_Child] = []
+    running = asyncio.create_task(run())
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:
+            asyncio.get_running_loop().add_signal_handler(number, running.cancel)
+    try:
+        await running
+    finally:
+        for children in (front, shards):
+            await asyncio.gather(*(child.stop() for child in children))
+
+
+async def _start(children: list[_Child]) -> None:
+    if not all(await asyncio.gather(*(child.start() for child in children))):
+        raise typer.Exit(1)

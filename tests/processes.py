@@ -1,0 +1,84 @@
+"""Real servers for tests: each its own process on a loopback port that the system picks."""
+
+import signal
+import subprocess
+import sys
+import time
+
+OSTRACA = [sys.executable, "-m", "ostraca_cli"]
+
+
+class Server:
+    """A shard server or a coordinator. It keeps its address across restarts."""
+
+    def __init__(self, role, folder, *arguments):
+        self.role, self.folder, self.arguments = role, folder, arguments
+        self.address = "127.0.0.1:0"
+        self.process = None
+
+    def launch(self):
+        command = [self.role, "--data", self.folder, "--listen", self.address, "--supervised"]
+        self.process = subprocess.Popen(
+            [*OSTRACA, *command, *self.arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    def wait_until_listening(self):
+        announcement = self.process.stdout.readline()
+        assert announcement, f"the {self.role} server did not start"
+        self.address = announcement.split()[-1]
+
+    def start(self):
+        self.launch()
+        self.wait_until_listening()
+
+    def kill(self, number=signal.SIGKILL):
+        if self.process:
+            self.process.send_signal(number)
+            self.process.wait()
+            self.process.stdin.close()
+            self.process.stdout.close()
+            self.process = None
+
+
+class Cluster:
+    def __init__(self, root, shard_servers):
+        self.shards = [Server("shard", root / f"shard-{n}") for n in range(shard_servers)]
+        self.coordinator = Server("coordinator", root / "coordinator")
+
+    @property
+    def address(self):
+        return self.coordinator.address
+
+    def __enter__(self):
+        try:
+            for shard in self.shards:
+                shard.launch()
+            for shard in self.shards:
+                shard.wait_until_listening()
+            self.coordinator.arguments = [f"--shard={shard.address}" for shard in self.shards]
+            self.coordinator.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for server in (self.coordinator, *self.shards):
+            server.kill()
+
+
+def eventually(check, seconds=15.0, errors=()):
+    """Return the first truthy result of `check`, which may raise `errors` meanwhile."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if result := check():
+                return result
+        except errors:
+            if time.monotonic() > deadline:
+                raise
+        assert time.monotonic() <= deadline, "the condition never held"
+        time.sleep(0.05)
