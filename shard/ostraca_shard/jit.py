@@ -110,7 +110,8 @@ def _cache_folder() -> Path:
     """Numba watches only a kernel's own file, so the folder's name covers all the others."""
     package = Path(__file__).parent
     shared = [Path(str(module.__file__)) for module in (scoring, splitting, program)]
-    sources = [Path(__file__), package / "memory.py", *shared, *sorted(package.glob("*/*.py"))]
+    own = sorted([*package.glob("index/*.py"), *package.glob("search/*.py")])
+    sources = [Path(__file__), package / "memory.py", *shared, *own]
     machine = (sys.version, numba.__version__, llvmlite.binding.get_host_cpu_name(), CHECKED)
     digest = xxhash.xxh3_64(repr(machine).encode())
     for source in sources:

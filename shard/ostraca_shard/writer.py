@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import NamedTuple
 
@@ -110,10 +110,10 @@ class Writer:
 
     async def _commit(self, group: list[_Queued]) -> None:
         writes = [queued.write for queued in group]
-        outcomes: Sequence[WriteResponse | Exception]
+        outcomes: list[WriteResponse | Exception] = []
         try:
             loop = asyncio.get_running_loop()
-            outcomes = await loop.run_in_executor(self._commits, self.shard.commit, writes)
+            outcomes += await loop.run_in_executor(self._commits, self.shard.commit, writes)
         except OSError as error:
             outcomes = [Unavailable(f"the write was not stored: {error.strerror}")] * len(group)
         except Exception as error:
