@@ -1,4 +1,4 @@
-"""One spelling for a word's cases, widths, ligatures, apostrophes and Latin accents.
+"""One spelling for a word's cases, widths, ligatures, apostrophes, elisions and Latin accents.
 
 Unicode promises never to change how an assigned character normalizes or folds, and words hold
 only characters of our fixed version, so every Python release gives the same result.
@@ -19,10 +19,17 @@ _REPLACEMENTS: dict[int, str] = {
     ord("þ"): "th",
 }
 _LATIN_ACCENTS = re.compile("(?<=[a-z\u00df-\u02af])[\u0300-\u036f]+")
+# French and Italian write these onto the next word: `homme` must find `l'homme`.
+_ELISION = re.compile(
+    "^(?:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|un|(?:a|da|de|ne|su|que)ll|quest)'(?=[aeiouyh])"
+)
 
 
 def fold(word: str) -> str:
-    if word.isascii():
-        return word.lower()
+    folded = word.lower() if word.isascii() else _fold_unicode(word)
+    return _ELISION.sub("", folded) if "'" in folded else folded
+
+
+def _fold_unicode(word: str) -> str:
     decomposed = normalize("NFKD", normalize("NFKD", word).casefold())
     return normalize("NFC", _LATIN_ACCENTS.sub("", decomposed.translate(_REPLACEMENTS)))
