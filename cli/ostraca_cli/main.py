@@ -1,10 +1,20 @@
 """The `ostraca` command: its list of subcommands, and how a failure is shown."""
 
+import io
 import sys
 
 import typer
 
-from ostraca_cli.commands import servers
+from ostraca_cli.commands import (
+    documents,
+    evaluation,
+    indexes,
+    inspection,
+    safekeeping,
+    searching,
+    servers,
+)
+from ostraca_cli.terminal import warn
 from ostraca_core.errors import OstracaError
 
 app = typer.Typer(
@@ -13,12 +23,29 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+for command in (searching.find, searching.search):
+    app.command(rich_help_panel="Search", cls=searching.QueryCommand)(command)
+for command in (documents.index, documents.get, documents.delete):
+    app.command(rich_help_panel="Documents")(command)
+for command in (indexes.create, indexes.drop, indexes.rename):
+    app.command(rich_help_panel="Indexes")(command)
+for command in (inspection.inspect, inspection.status, evaluation.evaluate):
+    app.command(rich_help_panel="Look inside")(command)
+for command in (safekeeping.backup, safekeeping.restore, safekeeping.check):
+    app.command(rich_help_panel="Keep data safe")(command)
 for command in (servers.up, servers.shard, servers.coordinator):
     app.command(rich_help_panel="Run servers")(command)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="ostraca")
-    except (OstracaError, OSError) as error:
-        sys.exit(f"ostraca: {error}")
+    except OstracaError as error:
+        warn(str(error))
+    except OSError as error:
+        warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except UnicodeEncodeError as error:
+        warn(f"{error.object!r} is not valid UTF-8")
+    sys.exit(1)
