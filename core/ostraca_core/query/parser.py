@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ostraca_core import terms
 from ostraca_core.analysis.analyzer import Analysis, Word
 from ostraca_core.query.lexer import END, FIELD, PHRASE, TEXT, Token
-from ostraca_core.query.tree import AllOf, AnyOf, Node, Run, Without, join, negate
+from ostraca_core.query.tree import AllOf, AnyOf, Node, Run, join, negate
 
 _EXPANSION = re.compile(r"(?<=[^*~])(\*+|~[0-9]?)$")
 _LETTERS_FOR_TWO_EDITS = 6
@@ -70,6 +70,7 @@ class Parser:
 
     def group(self, field: bytes | None = None) -> Part | None:
         """Read up to a closing parenthesis or the end."""
+        typed: list[Part | None] = []
         required: list[Part | None] = []
         excluded: list[Part | None] = []
         optional: list[Part | None] = []
@@ -77,22 +78,19 @@ class Parser:
             chains = [self._chain(field)]
             while self._take("OR"):
                 chains.append(self._chain(field))
-            alternatives = []
+            # `x NOT a` is `x -a`, but in `NOT a OR b` and `b OR NOT a` it is the complement.
+            if chains[0].sign == "NOT" and (typed or len(chains) == 1):
+                chains[0] = _Operand(chains[0].part, "-")
+            alternatives: list[Part | None] = []
             for part, sign in chains:
-                if sign == "+":
-                    required.append(part)
-                elif sign == "-" or (sign == "NOT" and len(chains) == 1):
-                    excluded.append(part)
-                else:
-                    alternatives.append(part)
+                typed.append(part)
+                {"+": required, "-": excluded}.get(sign, alternatives).append(part)
             optional.append(_combine(AnyOf, alternatives))
-        loose = _combine(self._space, optional)
-        whole = _combine(AllOf, [*required, loose, *excluded])
-        if whole and self._space is AnyOf and any(required):
-            # Beside a required part, the others only add to the score.
-            nodes = [part.node for part in required + excluded if part]
-            return replace(whole, node=join(AllOf, nodes))
-        return whole
+        # Beside a required part, the others only add to the score.
+        loose = None if self._space is AnyOf and any(required) else _combine(self._space, optional)
+        nodes = [part.node for part in (*required, loose, *excluded) if part]
+        whole = _combine(AllOf, typed)  # Terms stay as typed, since that orders equal weights.
+        return whole and replace(whole, node=join(AllOf, nodes))
 
     def _next(self) -> str:
         return self._tokens[self._at].kind
@@ -121,9 +119,7 @@ class Parser:
         part = self._primary(field)
         if part and (negations + (sign is not None and sign.kind == "-")) % 2:
             part = part.negation()
-        if negations:
-            return _Operand(part, "NOT" if part and isinstance(part.node, Without) else "")
-        return _Operand(part, sign.kind if sign else "")
+        return _Operand(part, "NOT" if negations else sign.kind if sign else "")
 
     def _primary(self, field: bytes | None) -> Part | None:
         before, token = self._tokens[self._at - 1].kind, self._tokens[self._at]
