@@ -7,6 +7,10 @@ only characters of our fixed version, so every Python release gives the same res
 import re
 from unicodedata import normalize
 
+from ostraca_core.limits import WORD_BYTES
+
+# Normalizing a run of marks takes quadratic time, and a word this long is skipped anyway.
+_LONGEST_FOLDED = 4 * WORD_BYTES
 _INVISIBLE = [0xAD, 0x34F, 0x2060, 0xFEFF, *range(0x200C, 0x2010), *range(0xFE00, 0xFE10)]
 _IDEOGRAPH_VARIANTS = range(0xE0100, 0xE01F0)
 # What decomposing leaves alone.
@@ -31,5 +35,7 @@ def fold(word: str) -> str:
 
 
 def _fold_unicode(word: str) -> str:
+    if len(word) > _LONGEST_FOLDED:
+        return word
     decomposed = normalize("NFKD", normalize("NFKD", word).casefold())
     return normalize("NFC", _LATIN_ACCENTS.sub("", decomposed.translate(_REPLACEMENTS)))

@@ -11,8 +11,9 @@ TEXT, PHRASE, FIELD, END = "text", "phrase", "field", "end"
 
 _BOOST = r"\^([0-9]{1,9}(?:\.[0-9]{1,9})?|\.[0-9]{1,9})"
 _SIGN = re.compile(r"(?<![^\s(])[+-](?=[^\s)+-])")
-_FIELD = re.compile(r'([^\s:()"]+):(?=[^\s)])')
-_TOKEN = re.compile(rf'(?:["“„]([^"“”]*)["”“]|(\)))(?:{_BOOST})?|(\()|[^\s()]+')
+# Names and phrases stop at any quote, so that no token makes us scan the rest of the query.
+_FIELD = re.compile(r'([^\s:()"“”„]+):(?=[^\s)])')
+_TOKEN = re.compile(rf'(?:["“„]([^"“”„]*)["”“]|(\)))(?:{_BOOST})?|(\()|[^\s()]+')
 _TRAILING_BOOST = re.compile(_BOOST + "$")
 _SPACE = re.compile(r"\s*")
 
