@@ -33,10 +33,15 @@ class Not:
 def conditions(where: Where | None) -> list[pb.Condition]:
     if not isinstance(where, Mapping | None):
         raise InvalidRequest("where maps field names to values, lists, Range(...) or Not(...)")
-    return [_condition(field, entry) for field, entry in (where or {}).items()]
+    try:
+        return [_condition(field, entry) for field, entry in (where or {}).items()]
+    except ValueError as error:  # Half a surrogate pair, or thousands of digits.
+        raise InvalidRequest(f"a filter cannot be written as text: {error}") from None
 
 
 def _condition(field: str, entry: object) -> pb.Condition:
+    if not isinstance(field, str):
+        raise InvalidRequest(f"the keys of where are field names, not {field!r:.80}")
     condition = pb.Condition(field=field)
     while isinstance(entry, Not):
         condition.negated, entry = not condition.negated, entry.entry

@@ -1,6 +1,6 @@
 """An index's fields and analyzer, as users declare them and as they travel."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
@@ -9,6 +9,11 @@ import Stemmer
 from ostraca_core import limits
 from ostraca_core.errors import InvalidRequest
 from ostraca_protos import ostraca_pb2 as pb
+
+
+def _is_text(value: object) -> bool:
+    """A string that UTF-8 can carry, which one with half a surrogate pair is not."""
+    return isinstance(value, str) and value.encode(errors="replace").decode() == value
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,7 @@ class Field:
     source: str | None = None
 
     def __post_init__(self) -> None:
-        if self.source is not None and not (isinstance(self.source, str) and self.source):
+        if self.source is not None and not (_is_text(self.source) and self.source):
             raise InvalidRequest("a field's source is a dotted path, such as 'author.name'")
 
 
@@ -75,8 +80,9 @@ class Analyzer:
                 f"unknown analyzer {self.language!r:.80}; "
                 f"choose plain or one of {', '.join(Stemmer.algorithms())}"
             )
-        words = list(self.stopwords)
-        if isinstance(self.stopwords, str) or not all(isinstance(word, str) for word in words):
+        several = isinstance(self.stopwords, Iterable) and not isinstance(self.stopwords, str)
+        words = list(self.stopwords) if several else []
+        if not (several and all(map(_is_text, words))):
             raise InvalidRequest("stopwords must be a list of words")
         if type(self.min_length) is not int or not 1 <= self.min_length <= limits.WORD_BYTES:
             raise InvalidRequest("min_length is a whole number from 1 to 255")
@@ -98,8 +104,10 @@ class Schema:
         if len(fields) > limits.INDEXED_FIELDS:
             raise InvalidRequest("an index has at most 1,000 indexed fields")
         for name, field in fields.items():
-            if not isinstance(name, str) or not name or name.startswith("-"):
-                raise InvalidRequest(f"{name!r:.80} cannot name a field: it is blank or starts '-'")
+            if not _is_text(name) or not name or name.startswith("-"):
+                raise InvalidRequest(
+                    f"a field's name is text that does not start with '-', not {name!r:.80}"
+                )
             if type(field) not in FIELD_TYPES.values():
                 raise InvalidRequest(f"{name!r} must be Text(), Keyword(), Number() or Date()")
         if not isinstance(analyzer, Analyzer):

@@ -10,6 +10,7 @@ from ostraca_protos.ostraca_pb2 import Field
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,400}")
 _DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{2}))?")
 _DOUBLE = struct.Struct(">d")
 # The nearest double with its bits in sorting order, then what an integer differs from it by.
 _KEY = struct.Struct(">QH")
@@ -63,8 +64,11 @@ def _read_number(value: object) -> int | float:
 
 
 def _read_date(value: object) -> datetime:
+    text = value.strip().upper() if isinstance(value, str) else ""
+    if partial := _YEAR_OR_MONTH.fullmatch(text):
+        text = f"{partial[1]}-{partial[2] or '01'}-01"
     try:
-        moment = datetime.fromisoformat(value.strip().upper() if isinstance(value, str) else "")
+        moment = datetime.fromisoformat(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise InvalidRequest(
