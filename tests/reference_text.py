@@ -26,7 +26,8 @@ def classify(character):
     if category == "M" or character == "\xad":
         return "M"
     if category == "L":
-        return "U" if unicodedata.name(character, "").startswith(_UNSPACED) else "L"
+        name = unicodedata.name(character, "").removeprefix("HALFWIDTH ")
+        return "U" if name.startswith(_UNSPACED) else "L"
     return "D" if category == "N" else " "
 
 

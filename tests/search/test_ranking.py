@@ -149,3 +149,8 @@ def test_an_expansion_that_differs_by_shard_scores_as_on_one(index_of, query):
     one, five = (pairs(index_of(*texts, shards=n).search(query)) for n in (1, 5))
     assert one == five
     assert len(one) >= 4
+
+
+def test_equal_weights_are_added_as_first_typed(index_of):
+    (hit,) = index_of("ash elm oak", "other").search("oak +elm (ash -yew) oak^0", explain=True)
+    assert [term.term for term in hit.explanation.terms] == ["oak", "elm", "ash"]
