@@ -1,5 +1,6 @@
 """The `ostraca` command: its list of subcommands, and how a failure is shown."""
 
+import gc
 import io
 import sys
 
@@ -10,6 +11,7 @@ from ostraca_cli.commands import (
     evaluation,
     indexes,
     inspection,
+    load,
     safekeeping,
     searching,
     servers,
@@ -31,6 +33,8 @@ for command in (indexes.create, indexes.drop, indexes.rename):
     app.command(rich_help_panel="Indexes")(command)
 for command in (inspection.inspect, inspection.status, evaluation.evaluate):
     app.command(rich_help_panel="Look inside")(command)
+for command in (load.loadtest, load.generate):
+    app.command(rich_help_panel="Test under load")(command)
 for command in (safekeeping.backup, safekeeping.restore, safekeeping.check):
     app.command(rich_help_panel="Keep data safe")(command)
 for command in (servers.up, servers.shard, servers.coordinator):
@@ -38,6 +42,8 @@ for command in (servers.up, servers.shard, servers.coordinator):
 
 
 def main() -> None:
+    # Imports and batches of documents make many objects, and next to no cycles.
+    gc.set_threshold(20_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -48,4 +54,6 @@ def main() -> None:
         warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except UnicodeEncodeError as error:
         warn(f"{error.object!r} is not valid UTF-8")
+    finally:
+        gc.freeze()  # Spares the exit a last walk over everything that Numba loaded.
     sys.exit(1)
