@@ -1,8 +1,11 @@
 """Small files that are whole or absent, checked when read, in folders with one owner."""
 
+import contextlib
 import fcntl
 import os
 import struct
+import weakref
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +18,8 @@ FORMAT_VERSION = 1
 PREAMBLE = struct.Struct("<4sI")
 CHECKSUM = struct.Struct("<Q")
 TEMPORARY_SUFFIX = ".tmp"
+
+_locks: weakref.WeakSet[IO[bytes]] = weakref.WeakSet()
 
 
 def preamble(kind: bytes) -> bytes:
@@ -63,12 +68,23 @@ def write_sealed(path: Path, kind: bytes, payload: bytes) -> None:
 def replace_file(path: Path, data: bytes) -> None:
     """After a crash at any point, the file has its old content or all of the new."""
     temporary = path.with_name(path.name + TEMPORARY_SUFFIX)
-    with temporary.open("wb") as file:
+    with new_file(temporary) as file:
         file.write(data)
-        file.flush()
-        sync(file.fileno())
     temporary.replace(path)
     sync_folder(path.parent)
+
+
+@contextlib.contextmanager
+def new_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file whose content ends up synced. After a failure it is gone, and takes no space."""
+    try:
+        with path.open("wb") as file:
+            yield file
+            file.flush()
+            sync(file.fileno())
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
 
 
 def sync(descriptor: int) -> None:
@@ -92,6 +108,8 @@ def make_folder(path: Path) -> None:
     if not path.is_dir():
         make_folder(path.parent)
         path.mkdir(mode=0o700, exist_ok=True)
+    # Even if it was there: whoever made it may have been killed before this step.
+    with contextlib.suppress(PermissionError):
         sync_folder(path.parent)
 
 
@@ -99,7 +117,9 @@ def lock_folder(path: Path) -> IO[bytes]:
     """Own a data folder until the returned file is closed or the process ends."""
     try:
         make_folder(path)
-        lock = (path / "lock").open("ab")
+        # What is about to be read may have been renamed into place and never synced.
+        sync_folder(path)
+        lock = (path / "lock").open("ab", buffering=0)
     except OSError as error:
         raise Unavailable(f"cannot use {path} as a data folder: {error.strerror}") from None
     try:
@@ -107,4 +127,14 @@ def lock_folder(path: Path) -> IO[bytes]:
     except BlockingIOError:
         lock.close()
         raise Unavailable(f"the data folder {path} is in use by another Ostraca") from None
+    _locks.add(lock)
     return lock
+
+
+def _leave_locks_to_parent() -> None:
+    for lock in _locks:
+        lock.close()
+
+
+# A forked child's copy of a lock would keep the folder taken after its owner had let go.
+os.register_at_fork(after_in_child=_leave_locks_to_parent)

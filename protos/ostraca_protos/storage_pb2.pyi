@@ -50,5 +50,5 @@ class Manifest(_message.Message):
     RECEIPTS_FIELD_NUMBER: _ClassVar[int]
     sequence: int
     segments: _containers.RepeatedCompositeFieldContainer[Manifest.Segment]
-    receipts: _containers.RepeatedCompositeFieldContainer[Receipt]
-    def __init__(self, sequence: _Optional[int] = ..., segments: _Optional[_Iterable[_Union[Manifest.Segment, _Mapping]]] = ..., receipts: _Optional[_Iterable[_Union[Receipt, _Mapping]]] = ...) -> None: ...
+    receipts: bytes
+    def __init__(self, sequence: _Optional[int] = ..., segments: _Optional[_Iterable[_Union[Manifest.Segment, _Mapping]]] = ..., receipts: _Optional[bytes] = ...) -> None: ...

@@ -1,7 +1,5 @@
 """Working out one commit from the writes that share it. Nothing here changes the shard."""
 
-from collections.abc import Mapping
-
 import msgspec
 
 from ostraca_core import limits
@@ -13,31 +11,38 @@ from ostraca_protos.storage_pb2 import LogRecord, Receipt
 from ostraca_shard.index.fields import FieldValues, parse_document
 from ostraca_shard.search.columns import passing_documents
 from ostraca_shard.search.view import NOT_FOUND, View
+from ostraca_shard.storage.receipts import Receipts, receipt_for
 
 DELETED = b""
 
 
 class Commit:
-    def __init__(self, schema: Schema, view: View, receipts: Mapping[bytes, Receipt]) -> None:
+    def __init__(self, schema: Schema, view: View, receipts: Receipts) -> None:
         self._schema = schema
         self._view = view
         self._earlier_receipts = receipts
         self.changes: dict[str, bytes] = {}  # Each id's last document, or DELETED.
         self.receipts: dict[bytes, Receipt] = {}
+        self._responses: dict[bytes, WriteResponse] = {}
         self._fields = FieldValues(schema)
         self._has_overwritten = False
 
     def include(self, write: Write) -> WriteResponse:
-        """A write with filters must come first, since it sees only what is committed."""
+        """A write with filters must come first, since it sees only what is committed.
+
+        One with neither ids nor filters only asks what its request id was answered before.
+        """
         request_id = write.request_id
-        if receipt := self.receipts.get(request_id) or self._earlier_receipts.get(request_id):
-            return receipt.response
+        earlier = self._responses.get(request_id) or self._earlier_receipts.find(request_id)
+        if earlier is not None:
+            return earlier
         if write.docs:
             response = self._add(list(write.ids), list(write.docs), write.merge)
         else:
             response = self._delete(self._passing(write) if write.filters else list(write.ids))
-        if request_id:
-            self.receipts[request_id] = Receipt(request_id=request_id, response=response)
+        if request_id and (write.ids or write.filters):
+            self._responses[request_id] = response
+            self.receipts[request_id] = receipt_for(request_id, response)
         return response
 
     def replay(self, record: LogRecord) -> None:

@@ -1,6 +1,7 @@
 """A shard server, apart from its transport: one call in, one reply out."""
 
 import asyncio
+import itertools
 import logging
 import os
 import time
@@ -31,9 +32,11 @@ from ostraca_shard.storage.data_folder import DataFolder, own_shards, shard_fold
 from ostraca_shard.writer import Writer
 
 _TICK_SECONDS = 0.25
+_TICKS_PER_REOPENING = 8
 _READS = ("gather", "search", "fetch")
 
 Result = TypeVar("Result")
+_Shards = dict[tuple[str, int], Writer | OstracaError | OSError]
 
 logger = logging.getLogger("ostraca.shard")
 
@@ -50,11 +53,13 @@ class ShardService:
         self._pins, self._scans = Pins(), Scans(self._settings.window)
         self._adopting = asyncio.Lock()
         self._ticking: asyncio.Task[None] | None = None
-        # A damaged shard stands here as its error, and the server's other shards go on serving.
-        self._shards: dict[tuple[str, int], Writer | OstracaError] = {}
-        self._shards = self._open_shards()
-        self._map_version = self._folder.state.map.version
-        self._folder.remove_dropped()
+        # A shard that will not open stands here as its error, and the others go on serving.
+        self._shards: _Shards = {}
+        # The map in force. It is newer than the stored one while the disk refuses to take it.
+        self._map = self._folder.state.map
+        self._unstored: str | None = None
+        self._shards = self._open_shards(self._map)
+        self._folder.remove_dropped(self._map)
 
     def start(self) -> None:
         """Begin housekeeping, on the event loop that will make the calls."""
@@ -63,7 +68,8 @@ class ShardService:
     async def close(self) -> None:
         if self._ticking:
             self._ticking.cancel()
-        await asyncio.gather(*(writer.close(flush=True) for writer in self._writers()))
+        async with self._adopting:
+            await asyncio.gather(*(writer.close(flush=True) for writer in self._writers()))
         for executor in (self._reads, self._commits, self._merges):
             executor.shutdown(cancel_futures=True)
         self._folder.close()
@@ -80,7 +86,7 @@ class ShardService:
     def _refusal(self, call: pb.Call) -> pb.Reply | None:
         if call.server != self._folder.state.id:
             raise Unavailable("it has another data folder than the one that holds those shards")
-        if call.map_version > self._map_version:
+        if call.map_version > self._map.version:
             return pb.Reply(tag=call.tag, refusal=pb.Reply.NEEDS_MAP)
         return None
 
@@ -140,27 +146,25 @@ class ShardService:
         found = self._shards.get((index, shard))
         if isinstance(found, Writer):
             return found
-        raise Unavailable(str(found or "it does not hold that shard"))
+        raise Unavailable(str(found or self._unstored or "it does not hold that shard"))
 
     def _writers(self) -> list[Writer]:
         return [each for each in self._shards.values() if isinstance(each, Writer)]
 
     async def _sync(self, call: pb.Call) -> pb.Synced:
-        offered = call.sync.map
-        async with self._adopting:
-            state = self._folder.state
-            ours = state.map.cluster in ("", offered.cluster)
-            listed = any(server.id == state.id for server in offered.servers)
-            if ours and listed and offered.version > self._map_version:
-                await self._adopt(offered)
+        if call.sync.HasField("map"):
+            # If the caller's deadline freed the lock, a second adoption would race this one's
+            # threads, which might then write an empty log over a shard that is in use.
+            await asyncio.shield(self._consider(call.sync.map))
         state = self._folder.state
         synced = pb.Synced(
             server=state.id,
             pid=os.getpid(),
             cluster=state.map.cluster,
-            map_version=self._map_version,
+            map_version=state.map.version,
+            problems=[self._unstored] if self._unstored else [],
         )
-        if self._map_version > call.map_version:
+        if state.map.version > call.map_version:
             synced.map.CopyFrom(state.map)
         for (index, shard), found in self._shards.items() if call.sync.count else ():
             if isinstance(found, Writer):
@@ -169,39 +173,72 @@ class ShardService:
                 synced.problems.append(str(found))
         return synced
 
+    async def _consider(self, offered: pb.ClusterMap) -> None:
+        async with self._adopting:
+            state = self._folder.state
+            ours = state.map.cluster in ("", offered.cluster)
+            listed = any(server.id == state.id for server in offered.servers)
+            newer = offered.version > state.map.version and offered.version >= self._map.version
+            if ours and listed and newer:
+                await self._adopt(offered)
+
     async def _adopt(self, cluster_map: pb.ClusterMap) -> None:
+        """On a full disk, follow the map without storing it: searches go on, and drops make room.
+
+        The coordinator offers it again until it is stored. Until then, new shards wait.
+        """
         loop = asyncio.get_running_loop()
-        await loop.run_in_executor(self._commits, self._folder.adopt, cluster_map)
-        before, self._shards = (
-            self._shards,
-            await loop.run_in_executor(self._commits, self._open_shards),
-        )
-        self._map_version = cluster_map.version
+        try:
+            await loop.run_in_executor(self._commits, self._folder.adopt, cluster_map)
+            self._unstored = None
+        except OSError as error:
+            self._unstored = (
+                f"cannot store the cluster map in {self._folder.path}: {error.strerror}"
+            )
+        before = self._shards
+        self._shards = await loop.run_in_executor(self._commits, self._open_shards, cluster_map)
+        self._map = cluster_map
         for key, writer in before.items():
             if key not in self._shards and isinstance(writer, Writer):
                 await writer.close(flush=False)
-        await loop.run_in_executor(self._commits, self._folder.remove_dropped)
+        await loop.run_in_executor(self._commits, self._folder.remove_dropped, cluster_map)
 
-    def _open_shards(self) -> dict[tuple[str, int], Writer | OstracaError]:
-        return {
-            (index.id, shard): self._shards.get((index.id, shard)) or self._open_shard(index, shard)
-            for index, shard in own_shards(self._folder.state)
-        }
+    async def _reopen(self) -> None:
+        async with self._adopting:
+            loop = asyncio.get_running_loop()
+            self._shards = await loop.run_in_executor(self._commits, self._open_shards, self._map)
 
-    def _open_shard(self, index: pb.ClusterMap.Index, id: int) -> Writer | OstracaError:
+    def _open_shards(self, cluster_map: pb.ClusterMap) -> _Shards:
+        """Damage stands until a restart. What the system refused, it may allow by now."""
+        shards: _Shards = {}
+        listed = {index.id for index in cluster_map.indexes}
+        for index, id in own_shards(self._folder.state):
+            if index.id in listed:
+                found = self._shards.get((index.id, id))
+                is_settled = isinstance(found, Writer | OstracaError)
+                shards[index.id, id] = (
+                    found if found and is_settled else self._open_shard(index, id)
+                )
+        return shards
+
+    def _open_shard(self, index: pb.ClusterMap.Index, id: int) -> Writer | OstracaError | OSError:
         try:
             schema = Schema.from_wire(index.schema)
             check_analysis_version(index.name, schema.analyzer, index.analysis_version)
             shard = Shard(id, shard_folder(self._folder.path, index.id, id), schema, self._settings)
         except (OstracaError, OSError) as error:
             logger.error("cannot serve shard %d of the index %r: %s", id, index.name, error)
-            return as_ostraca_error(error)
+            return error.with_traceback(None)
         return Writer(shard, self._settings, self._commits, self._merges)
 
     async def _tick(self) -> None:
-        while True:
+        for ticks in itertools.count(1):
             await asyncio.sleep(_TICK_SECONDS)
             self._pins.expire()
             self._scans.expire()
             for writer in self._writers():
                 writer.tick()
+            if not ticks % _TICKS_PER_REOPENING and any(
+                isinstance(each, OSError) for each in self._shards.values()
+            ):
+                await asyncio.shield(self._reopen())

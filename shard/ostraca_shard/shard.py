@@ -29,7 +29,6 @@ from ostraca_shard.search.view import NOT_FOUND, Snapshot, View
 from ostraca_shard.settings import Settings
 from ostraca_shard.storage.shard_files import ShardFiles
 
-_RECEIPTS_KEPT = 4096
 # See choose_merge. A quiet shard merges harder, since fewer segments search faster.
 _MEMORY_MERGE_FACTOR = 4
 _BUSY_MERGE_FACTOR = 6
@@ -59,10 +58,10 @@ class Shard:
         self._log = stored.log
         self._log.settle()
         self._flushed = stored.sequence
-        self._receipts = {receipt.request_id: receipt for receipt in stored.receipts}
+        self._receipts = stored.receipts
         self.snapshot = Snapshot(id, stored.sequence, tuple(stored.segments))
         if stored.records:
-            commit = Commit(schema, View([self.snapshot]), {})
+            commit = Commit(schema, View([self.snapshot]), self._receipts)
             for record in stored.records:
                 commit.replay(record)
             self._publish(commit, self._build(commit))
@@ -173,9 +172,8 @@ class Shard:
         if segment:
             segments.append(LiveSegment.whole(segment))
         self.snapshot = Snapshot(self.snapshot.shard, self._log.sequence, tuple(segments))
-        self._receipts.update(commit.receipts)
-        while len(self._receipts) > _RECEIPTS_KEPT:
-            del self._receipts[next(iter(self._receipts))]
+        for receipt in commit.receipts.values():
+            self._receipts.add(receipt)
 
     def _merge(self, sources: list[LiveSegment], to_disk: bool) -> tuple[Segment | None, list[U32]]:
         """Return the merged segment, if any document is left, and where each document went."""
@@ -213,7 +211,7 @@ class Shard:
 
     def _save(self, sequence: int) -> None:
         """Write the manifest, and only then delete the files that it no longer names."""
-        self._files.write_manifest(sequence, self.snapshot.segments, self._receipts.values())
+        self._files.write_manifest(sequence, self.snapshot.segments, self._receipts)
         self._flushed = sequence
         while self._superseded:
             self._superseded.pop().unlink(missing_ok=True)

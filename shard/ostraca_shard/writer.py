@@ -124,7 +124,11 @@ class Writer:
     async def _attempt(self, executor: Executor, chore: Callable[[], None]) -> None:
         """Housekeeping that fails, as on a full disk, loses nothing and is tried again later."""
         try:
-            await asyncio.get_running_loop().run_in_executor(executor, chore)
+            running = asyncio.get_running_loop().run_in_executor(executor, chore)
+        except RuntimeError:
+            return  # The interpreter is exiting. The log has every write.
+        try:
+            await running
         except Closed:
             pass
         except Exception as error:

@@ -16,6 +16,7 @@ from ostraca_shard.search.batch import QueryBatch
 from ostraca_shard.search.view import View
 
 _LEASE_SECONDS = 600
+_UNCLAIMED_SECONDS = 2
 _MOST_OPEN = 256
 _PAGE_HITS = 4096
 _PAGE_BYTES = 2 * limits.MIB
@@ -28,6 +29,7 @@ class _Scan:
     numbers: Floats
     docs: bool
     expires: float
+    claimed: bool = False
 
 
 class Scans:
@@ -37,6 +39,8 @@ class Scans:
 
     def open(self, view: View, request: pb.Scan) -> pb.Scanned:
         """Hold the view until the scan is read to its end, closed, or left for ten minutes."""
+        if len(self._open) >= _MOST_OPEN:
+            self._drop_unclaimed()
         if len(self._open) >= _MOST_OPEN:
             raise Overloaded(f"{_MOST_OPEN} scans are open already")
         if request.term:
@@ -68,7 +72,7 @@ class Scans:
             return pb.Scanned()
         if not (scan := self._open.get(request.id)):
             raise Unavailable("the scan was left for over ten minutes, or its server restarted")
-        scan.expires = time.monotonic() + _LEASE_SECONDS
+        scan.expires, scan.claimed = time.monotonic() + _LEASE_SECONDS, True
         scanned = pb.Scanned()
         if request.read:
             references = scan.references[request.offset : request.offset + _PAGE_HITS]
@@ -80,13 +84,20 @@ class Scans:
             scanned.page.scores = scan.numbers[request.offset :][: len(references)].tobytes()
             scanned.shards.extend(np.take(scan.view.shards, references >> SEGMENT_SHIFT).tolist())
             if request.offset + len(references) == len(scan.references):
-                del self._open[request.id]
+                self._open.pop(request.id, None)
         return scanned
 
     def expire(self) -> None:
         now = time.monotonic()
         for id, scan in list(self._open.items()):
             if scan.expires < now:
+                self._open.pop(id, None)
+
+    def _drop_unclaimed(self) -> None:
+        """Nobody comes back for a scan that failed to open on another server."""
+        opened_long_ago = time.monotonic() + _LEASE_SECONDS - _UNCLAIMED_SECONDS
+        for id, scan in list(self._open.items()):
+            if not scan.claimed and scan.expires < opened_long_ago:
                 self._open.pop(id, None)
 
 

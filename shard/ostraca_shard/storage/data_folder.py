@@ -1,5 +1,6 @@
 """A shard server's data folder: its one owner, its identity, the last map, and its shards."""
 
+import contextlib
 import re
 import shutil
 import uuid
@@ -45,7 +46,6 @@ class DataFolder:
             if not (path / STATE_FILE).exists() and not (path / "indexes").exists():
                 self._write(ServerState(id=uuid.uuid4().hex))
             self.state = read_state(path)
-            files.sync_folder(path)
         except BaseException:
             self._lock.close()
             raise
@@ -61,10 +61,14 @@ class DataFolder:
         self._write(state)
         self.state = state
 
-    def remove_dropped(self) -> None:
+    def remove_dropped(self, cluster_map: ClusterMap) -> None:
         """Only a record of a drop deletes data. A map that merely lacks an index does not."""
-        for drop in self.state.map.drops:
-            shutil.rmtree(index_folder(self.path, drop.index), ignore_errors=True)
+        for drop in cluster_map.drops:
+            if (folder := index_folder(self.path, drop.index)).exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                # The record is soon forgotten, so nothing would remove what a power cut undid.
+                with contextlib.suppress(OSError):
+                    files.sync_folder(folder.parent)
 
     def close(self) -> None:
         self._lock.close()

@@ -10,10 +10,11 @@ import numpy as np
 
 from ostraca_core import files
 from ostraca_core.errors import Damaged
-from ostraca_protos.storage_pb2 import LogRecord, Manifest, Receipt
+from ostraca_protos.storage_pb2 import LogRecord, Manifest
 from ostraca_shard.index.segment import LiveSegment, Segment
 from ostraca_shard.memory import as_bytes
 from ostraca_shard.storage.log import Log
+from ostraca_shard.storage.receipts import Receipts
 
 _MANIFEST_KIND = b"OMAN"
 _SEGMENT_SUFFIX = ".segment"
@@ -22,7 +23,7 @@ _SEGMENT_SUFFIX = ".segment"
 class Stored(NamedTuple):
     sequence: int
     segments: list[LiveSegment]
-    receipts: list[Receipt]
+    receipts: Receipts
     log: Log
     records: list[LogRecord]  # The commits after `sequence`.
 
@@ -40,7 +41,7 @@ class ShardFiles:
     def create(self) -> None:
         files.make_folder(self.folder)
         self.start_log(0)
-        self.write_manifest(0, [], [])
+        self.write_manifest(0, [], Receipts())
 
     def read(self) -> Stored:
         """Load and verify everything. Changes nothing on disk."""
@@ -57,7 +58,7 @@ class ShardFiles:
         self._numbers = itertools.count(
             max((each.number for each in manifest.segments), default=0) + 1
         )
-        return Stored(manifest.sequence, segments, list(manifest.receipts), log, records)
+        return Stored(manifest.sequence, segments, Receipts(manifest.receipts), log, records)
 
     def remove_leftovers(self, kept: Iterable[LiveSegment]) -> None:
         """Delete what an interrupted flush or merge left behind."""
@@ -73,20 +74,18 @@ class ShardFiles:
         """A file to write a segment to. It ends up durable, or gone."""
         path = self._segment_path(next(self._numbers))
         try:
-            with path.open("wb") as file:
+            with files.new_file(path) as file:
                 yield path, file
-                file.flush()
-                files.sync(file.fileno())
             files.sync_folder(self.folder)
         except BaseException:
             path.unlink(missing_ok=True)
             raise
 
     def write_manifest(
-        self, sequence: int, segments: Iterable[LiveSegment], receipts: Iterable[Receipt]
+        self, sequence: int, segments: Iterable[LiveSegment], receipts: Receipts
     ) -> None:
         """Record the segments that are files. Their deletions may be newer than `sequence`."""
-        manifest = Manifest(sequence=sequence, receipts=receipts)
+        manifest = Manifest(sequence=sequence, receipts=bytes(receipts))
         for live in segments:
             if path := live.segment.path:
                 entry = manifest.segments.add(number=int(path.stem), checksum=live.segment.checksum)
