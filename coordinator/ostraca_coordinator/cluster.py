@@ -39,7 +39,9 @@ class Cluster:
         self._joining = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
         self._map_versions: dict[str, int] = {}  # The newest that each server has confirmed.
-        self._surveyed = False
+        # The stored map may be an old copy, and any of these may hold a newer one.
+        self._unheard = set(self.given)
+        self._found_at: dict[str, str] = {}  # Where each server last answered, stored or not.
         self.silent: set[str] = set()  # Addresses that let the last sync time out.
         self._use(store.current)
 
@@ -54,7 +56,7 @@ class Cluster:
 
     async def ready(self, deadline: float) -> None:
         """Ask the servers before trusting the stored map: they may have moved, or know more."""
-        if not self._surveyed:
+        if len(self._unheard) == len(self.given):
             await self.survey(deadline)
 
     def route(self, name: str) -> Route:
@@ -71,6 +73,13 @@ class Cluster:
 
     async def change(self, edit: Callable[[pb.ClusterMap], None]) -> None:
         """Storing the edited map is the one step that makes a change happen."""
+        if self._unheard:
+            await self.survey(math.inf)
+        if self._unheard:
+            raise Unavailable(
+                f"nothing was changed: the shard server {min(self._unheard)} has not answered "
+                "since the coordinator started, and may hold a newer cluster map"
+            )
         async with self._changing:
             while True:
                 new = pb.ClusterMap()
@@ -90,13 +99,14 @@ class Cluster:
         async with self._joining:
             if not self.map.cluster:
                 await self._found_or_rejoin(answers)
-            for address, synced in answers.items():
-                if isinstance(synced, pb.Synced):
-                    if synced.cluster in ("", self.map.cluster):
-                        await self._learn(address, synced, answers)
-                    else:
-                        answers[address] = Unavailable("its data folder belongs to another cluster")
-        self._surveyed = True
+            heard = {at: each for at, each in answers.items() if isinstance(each, pb.Synced)}
+            for address, synced in heard.items():
+                if synced.cluster not in ("", self.map.cluster):
+                    answers[address] = Unavailable("its data folder belongs to another cluster")
+                elif synced.map.version > self.map.version:
+                    await self._catch_up(synced.map)
+            self._unheard -= heard.keys()
+            await self._locate(answers)
         return answers
 
     async def sync(
@@ -147,15 +157,37 @@ class Cluster:
         async with self._changing:
             await self._swap(newest if newest.version else pb.ClusterMap(cluster=uuid.uuid4().hex))
 
-    async def _learn(self, address: str, synced: pb.Synced, answers: Answers) -> None:
+    async def _catch_up(self, theirs: pb.ClusterMap) -> None:
         async with self._changing:
-            if synced.map.version > self.map.version:
-                await self._swap(synced.map)
-        # One server may be listed under two names; it keeps the one it has while that answers.
-        there = answers.get(self.addresses.get(synced.server, ""))
-        settled = isinstance(there, pb.Synced) and there.server == synced.server
-        if not settled and (address in self.given or synced.server in self.addresses):
-            await self.change(lambda new: cluster_map.note_server(new, synced.server, address))
+            while theirs.version > self.map.version:
+                await self._swap(theirs)
+
+    async def _locate(self, answers: Answers) -> None:
+        """Use servers where they answered at once, and note that in the map when possible."""
+        found: dict[str, str] = {}
+        for at, synced in answers.items():
+            if isinstance(synced, pb.Synced) and (
+                at in self.given or synced.server in self.addresses
+            ):
+                # One server may be listed under two names; it keeps its own while that answers.
+                is_its_own = self.addresses.get(synced.server) == at
+                found[synced.server] = at if is_its_own else found.get(synced.server, at)
+        self._found_at |= found
+        stored = {server.id: server.address for server in self.map.servers}
+        self._resolve_addresses()
+        if self._unheard or found.items() <= stored.items():
+            return
+
+        def note(new: pb.ClusterMap) -> None:
+            for id, address in found.items():
+                cluster_map.note_server(new, id, address)
+
+        try:
+            await self.change(note)
+        except Unavailable:
+            # A full disk must not stop searches. But no shard may go to an unlisted server.
+            if found.keys() - stored.keys():
+                raise
 
     async def _swap(self, new: pb.ClusterMap) -> bool:
         swapped = await asyncio.to_thread(self._store.swap, self.map.version, new)
@@ -164,11 +196,16 @@ class Cluster:
 
     def _use(self, new: pb.ClusterMap) -> None:
         self.map = new
-        self.addresses = {server.id: server.address for server in new.servers}
+        self._resolve_addresses()
         self._routes = {}
+
+    def _resolve_addresses(self) -> None:
+        self.addresses = {
+            server.id: self._found_at.get(server.id, server.address) for server in self.map.servers
+        }
 
     async def _watch(self) -> None:
         while True:
-            with contextlib.suppress(OstracaError, OSError):
+            with contextlib.suppress(OstracaError):
                 await self.survey(math.inf)
             await asyncio.sleep(_WATCH_SECONDS)

@@ -1,8 +1,10 @@
 """Where a lone coordinator keeps the cluster map. Its lock makes it the map's only writer."""
 
+import threading
 from pathlib import Path
 
 from ostraca_core import files
+from ostraca_core.errors import Unavailable
 from ostraca_protos.cluster_pb2 import ClusterMap
 
 MAP_FILE = "map"
@@ -16,6 +18,8 @@ def read_map(folder: Path) -> ClusterMap:
 class MapFile:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        # A swap goes on in its thread after its caller is cancelled.
+        self._swapping = threading.Lock()
         self._lock = files.lock_folder(folder)
         try:
             self.current = read_map(folder) if (folder / MAP_FILE).exists() else ClusterMap()
@@ -25,11 +29,20 @@ class MapFile:
 
     def swap(self, expected_version: int, new: ClusterMap) -> bool:
         """Store `new` durably, unless the map is no longer at the expected version."""
-        if self.current.version != expected_version:
-            return False
-        files.write_sealed(self._folder / MAP_FILE, _KIND, new.SerializeToString())
-        self.current = new
-        return True
+        with self._swapping:
+            if self._lock.closed:
+                raise Unavailable("the coordinator is stopping")
+            if self.current.version != expected_version:
+                return False
+            try:
+                files.write_sealed(self._folder / MAP_FILE, _KIND, new.SerializeToString())
+            except OSError as error:
+                raise Unavailable(
+                    f"cannot store the cluster map in {self._folder}: {error.strerror}"
+                ) from None
+            self.current = new
+            return True
 
     def close(self) -> None:
-        self._lock.close()
+        with self._swapping:
+            self._lock.close()

@@ -7,7 +7,7 @@ from ostraca_coordinator.options import filters_for
 from ostraca_coordinator.route import Route
 from ostraca_core import limits
 from ostraca_core.errors import InvalidRequest
-from ostraca_protos.cluster_pb2 import Call, Fetch, Write
+from ostraca_protos.cluster_pb2 import Call, Fetch, Gather, Write
 from ostraca_protos.ostraca_pb2 import AddRequest, DeleteRequest, GetResponse, WriteResponse
 
 
@@ -31,7 +31,17 @@ async def delete(
     template = Write(
         request_id=request.request_id, filters=filters_for(request.where, route.schema)
     )
-    await attempt.check_fields_exist([condition.field for condition in request.where])
+    try:
+        await attempt.check_fields_exist([condition.field for condition in request.where])
+    except InvalidRequest:
+        # This may be a retry, whose first attempt deleted the last documents with that field.
+        asking = Write(request_id=request.request_id)
+        calls = [(shard, Call(write=asking)) for shard in route.shards]
+        if not any(each.written.count for each in await fan_out(cluster, route, calls, deadline)):
+            raise
+    if request.where and not route.schema.fields:
+        # The check may have gone by remembered statistics, and a write confirms no versions.
+        await attempt.ask_all(Call(gather=Gather()))
     return await _write(cluster, route, template, list(request.ids), [], deadline)
 
 
