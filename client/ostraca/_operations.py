@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
@@ -138,7 +139,7 @@ class IndexOperations:
                 )
                 yield read_hits(response.page)
         finally:
-            if response.resume:
+            if response.resume and not sys.is_finalizing():
                 with contextlib.suppress(OstracaError):
                     self._transport.send("CloseScan", pb.CloseScanRequest(resume=response.resume))
 
@@ -194,7 +195,7 @@ class ClientOperations(Generic[AnyIndex]):
         if not addresses:
             raise InvalidRequest("a client needs the address of a coordinator")
         connectors = [partial(RemoteConnection, normalize_address(each)) for each in addresses]
-        self._transport = Transport(connectors, _checked_timeout(timeout))
+        self._transport = Transport(connectors, _checked_timeout(timeout), uses_grpc=True)
 
     @classmethod
     def local(
@@ -208,7 +209,7 @@ class ClientOperations(Generic[AnyIndex]):
         root = None if path is None else Path(path).expanduser().absolute()
         client = cls.__new__(cls)
         connect = partial(_embed, root, _whole_number("shards", shards, least=1))
-        client._transport = Transport([connect], _checked_timeout(timeout))
+        client._transport = Transport([connect], _checked_timeout(timeout), uses_grpc=False)
         return client
 
     def index(self, name: str) -> AnyIndex:

@@ -16,6 +16,11 @@ SEARCH = "SearchStream"
 
 # How long a write keeps trying a cluster that has stopped answering, as during a restart.
 _RETRY_SECONDS = 5.0
+_FORKING_ADVICE = 'close clients before forking, or use the "spawn" start method'
+
+# The process that opened each gRPC connection. A child that inherits an open one crashes now and
+# then, even on a channel of its own.
+_grpc_users: dict["Connection", int] = {}
 
 
 class Disconnected(Unavailable):
@@ -35,13 +40,17 @@ class Connection(Protocol):
 class Transport:
     """Opens one connection on first use, and moves to the next address when it breaks."""
 
-    def __init__(self, connectors: Sequence[Callable[[], Connection]], timeout: float) -> None:
+    def __init__(
+        self, connectors: Sequence[Callable[[], Connection]], timeout: float, uses_grpc: bool
+    ) -> None:
         self.timeout = timeout
+        self._uses_grpc = uses_grpc
         self._connectors = connectors
         self._turn = 0
         self._connection: Connection | None = None
         self._release: Callable[[], object] = lambda: None
-        self._lock = threading.Lock()
+        # The collector may close an abandoned scan while this thread is connecting.
+        self._lock = threading.RLock()
         self._process = 0
         self._closed = self._has_answered = False
 
@@ -84,12 +93,17 @@ class Transport:
             connection, self._connection, self._closed = self._connection, None, True
         if connection and self._process == os.getpid():
             connection.close(patiently=True)
+            _grpc_users.pop(connection, None)
 
     def _connect(self) -> Connection:
         if self._process not in (0, os.getpid()):
             raise InvalidRequest(
-                "this client was in use before the process forked; "
-                "make a new one in the child, or first use it after forking"
+                f"this client was in use before the process forked; {_FORKING_ADVICE}"
+            )
+        if self._uses_grpc and set(_grpc_users.values()) - {os.getpid()}:
+            raise InvalidRequest(
+                "another client was connected when the process forked, which gRPC does not "
+                f"survive; {_FORKING_ADVICE}"
             )
         with self._lock:
             if self._closed:
@@ -98,6 +112,8 @@ class Transport:
                 self._release()
                 self._connection = self._connectors[self._turn % len(self._connectors)]()
                 self._turn, self._process = self._turn + 1, os.getpid()
+                if self._uses_grpc:
+                    _grpc_users[self._connection] = self._process
                 self._release = weakref.finalize(self, _abandon, self._connection, self._process)
             return self._connection
 
@@ -105,3 +121,4 @@ class Transport:
 def _abandon(connection: Connection, process: int) -> None:
     if process == os.getpid():
         connection.close(patiently=False)
+        _grpc_users.pop(connection, None)
