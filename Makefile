@@ -5,13 +5,16 @@ FOLDER ?= examples/corpus
 QUERY ?= how sailors found their way at sea
 export FOLDER QUERY
 
-.PHONY: demo test lint generate
+.PHONY: crash-test demo test lint generate
 
 demo: $(VENV)/installed
 	@$(BIN)/python examples/demo.py "$$FOLDER" "$$QUERY"
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest -q
+
+crash-test: $(VENV)/installed-dev
+	OSTRACA_KILLS=200 $(BIN)/pytest -q -s tests/durability/test_crashes.py
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -1,5 +1,8 @@
 """Real servers for tests: each its own process on a loopback port that the system picks."""
 
+import contextlib
+import os
+import resource
 import signal
 import subprocess
 import sys
@@ -30,9 +33,32 @@ class Server:
         assert announcement, f"the {self.role} server did not start"
         self.address = announcement.split()[-1]
 
-    def start(self):
+    def start(self, file_size_limit=None):
         self.launch()
+        if file_size_limit is not None:
+            self.limit_files(file_size_limit)
         self.wait_until_listening()
+
+    def limit_files(self, size=resource.RLIM_INFINITY):
+        """Make writing past this offset fail in every file, much as on a full disk."""
+        resource.prlimit(self.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    @contextlib.contextmanager
+    def stopped(self):
+        self.kill()
+        try:
+            yield
+        finally:
+            self.start()
+
+    @contextlib.contextmanager
+    def frozen(self):
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def kill(self, number=signal.SIGKILL):
         if self.process:
