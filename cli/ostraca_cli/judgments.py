@@ -70,6 +70,8 @@ def _read_text(path: str) -> str:
     (item,) = Reading(None, "text", None).read(sources[0])
     if not isinstance(item, Batch):
         raise InvalidRequest(str(item))
+    if not item.docs[0]["text"].strip():
+        raise InvalidRequest(f"{path} is empty")
     return str(item.docs[0]["text"])
 
 

@@ -52,8 +52,6 @@ def main() -> None:
         warn(str(error))
     except OSError as error:
         warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except UnicodeEncodeError as error:
-        warn(f"{error.object!r} is not valid UTF-8")
     finally:
         gc.freeze()  # Spares the exit a last walk over everything that Numba loaded.
     sys.exit(1)

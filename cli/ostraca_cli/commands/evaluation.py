@@ -43,7 +43,10 @@ def evaluate(
     texts, all_judgments = read_queries(queries), read_judgments(qrels)
     judgments = {query: grades for query, grades in all_judgments.items() if query in texts}
     if not judgments:
-        raise InvalidRequest(f"no query in {queries} has judgments in {qrels}")
+        raise InvalidRequest(
+            f"no query in {queries} has judgments in {qrels}: the first query id is "
+            f"{next(iter(texts))!r} in one and {next(iter(all_judgments))!r} in the other"
+        )
     if absent := [query for query in all_judgments if query not in texts]:
         warn(
             f"warning: {queries} lacks {len(absent):,} of the judged queries, "

@@ -13,6 +13,7 @@ from typer.core import TyperCommand
 
 from ostraca_cli.commands import options
 from ostraca_cli.commands.options import Json, Name, Server, connect
+from ostraca_cli.startup import hide_scipy
 from ostraca_cli.terminal import print_json
 from ostraca_core.addresses import DEFAULT_ADDRESS
 
@@ -147,6 +148,7 @@ def find(
     from ostraca_cli.hits import print_results, results_as_json
     from ostraca_cli.ingest import Reading
 
+    hide_scipy()
     schema = options.declared_schema(fields, analyzer)
     cache = FindCache(path, schema, Reading(id_field, format, encoding))
     results, outcome = cache.search(asked.run)

@@ -14,6 +14,7 @@ from typing import Annotated, Any
 import platformdirs
 import typer
 
+from ostraca_cli.startup import hide_scipy
 from ostraca_core.addresses import DEFAULT_ADDRESS, DEFAULT_PORT
 
 _ORPHAN_GRACE_SECONDS = 10.0
@@ -51,6 +52,7 @@ def up(
 
 def shard(data: Data, listen: Listen = "127.0.0.1:7410", supervised: Supervised = False) -> None:
     """Run one shard server."""
+    hide_scipy()
     from ostraca_shard.server import serve
 
     _run(serve(listen, data, _announce), supervised)
@@ -81,7 +83,6 @@ def _run(server: Coroutine[Any, Any, None], supervised: bool) -> None:
     logging.basicConfig(format="%(asctime)s %(name)s %(levelname)s: %(message)s")
     # A search should not wait the default 5 ms for a thread that is parsing documents.
     sys.setswitchinterval(0.0005)
-    gc.set_threshold(20_000)
     if supervised:
         threading.Thread(target=_follow_supervisor, daemon=True).start()
     uvloop.run(server)
