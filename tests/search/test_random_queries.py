@@ -120,3 +120,13 @@ def test_explanations_add_up_and_snippets_highlight_the_query(duel):
             assert bool(hit.snippet.highlights) == bool(hit.explanation.terms), tree.typed
             explained += total > 0
     assert explained > 50
+
+
+def test_query_trees_and_filters_at_default_sizes(index_of):
+    rng, reference, index = Random(1), Reference(FIELDS), index_of(fields=FIELDS)
+    generators.write_history(rng, [reference, index], 4000)
+    for _ in range(60):
+        tree = generators.query_tree(rng, ["title", "body"])
+        options = {"scorer": rng.choice(SCORERS), "where": generators.where(rng, list(VALUES))}
+        found = index.search(tree.typed, **options)
+        assert pairs(found) == reference.search(tree, **options), (tree.typed, options)

@@ -154,3 +154,13 @@ def test_an_expansion_that_differs_by_shard_scores_as_on_one(index_of, query):
 def test_equal_weights_are_added_as_first_typed(index_of):
     (hit,) = index_of("ash elm oak", "other").search("oak +elm (ash -yew) oak^0", explain=True)
     assert [term.term for term in hit.explanation.terms] == ["oak", "elm", "ash"]
+
+
+def test_equal_scores_are_ordered_by_code_point(index_of):
+    ids = ["\0", "\n", "10", "9", "A", "a", "a\0", "a\0\0", "a" * 8, "a" * 9, "é", "\uffff", "🙂"]
+    index = index_of(*({"id": id, "body": "same"} for id in reversed(ids)))
+    cursor = None
+    for id in ids:
+        page = index.search("same", limit=1, after=cursor)
+        assert [hit.id for hit in page] == [id]
+        cursor = page.cursor

@@ -2,7 +2,8 @@
 
 import pytest
 
-from ostraca import Analyzer
+from ostraca import Analyzer, Client, Unavailable
+from ostraca_core.analysis import analyzer as analysis
 from reference import pairs
 
 TEXTS = {
@@ -139,3 +140,11 @@ def test_an_elided_article_does_not_hide_its_word(index_of, analyzer):
     index = index_of("les droits de l’homme", "un homme", "dell'arte", "O'Hara", analyzer=analyzer)
     assert index.count("homme") == index.count("L'homme") == 2
     assert (index.count("arte"), index.count("o'hara"), index.count("hara")) == (1, 1, 0)
+
+
+def test_another_analysis_version_is_refused_instead_of_missing_matches(tmp_path, monkeypatch):
+    with Client.local(tmp_path) as client:
+        client.create_index("old").add({"id": "1", "body": "fox"})
+    monkeypatch.setattr(analysis, "_RULES_VERSION", "next")
+    with Client.local(tmp_path) as client, pytest.raises(Unavailable, match="analysis version"):
+        client.index("old").search("fox")
