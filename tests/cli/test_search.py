@@ -3,7 +3,8 @@ import math
 
 import pytest
 
-from ostraca import Keyword, Not, Number, Range, Text
+from ostraca import Client, Keyword, Not, Number, Range, Text
+from processes import Cluster
 
 
 @pytest.fixture
@@ -71,3 +72,14 @@ def test_status_names_the_servers(ostraca, cluster):
     assert {(s["address"], s["pid"], s["up"]) for s in servers} == {
         (shard.address, shard.process.pid, True) for shard in cluster.shards
     }
+
+
+def test_a_shard_that_is_down_fails_a_search_unless_allowed(alone, tmp_path):
+    with Cluster(tmp_path, 2) as own, Client(own.address) as client:
+        client.create_index("a").add({"id": n, "t": "fox"} for n in range(20))
+        own.shards[0].kill()
+        search = ("search", "a", "fox", "--server", own.address)
+        assert own.shards[0].address in alone.refusal(*search)
+        done = alone(*search, "--allow-partial")
+        assert "  1. " in done.stdout
+        assert "partial results, without shard" in done.stderr
