@@ -47,7 +47,7 @@ def drive(pipe: Connection) -> None:
         while True:
             if isinstance(order := pipe.recv(), Order):
                 traffic = Traffic(plan, number, *order, send)
-                with asyncio.Runner(loop_factory=lambda: _new_loop(order.load)) as runner:  # noqa: B023
+                with asyncio.Runner(loop_factory=lambda: _new_loop(order.load)) as runner:
                     pipe.send(runner.run(_run_step(traffic, pipe)))
     except (EOFError, OSError):
         # The tester was killed, so nobody else will clean up.

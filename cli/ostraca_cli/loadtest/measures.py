@@ -68,7 +68,7 @@ class Step:
     searches: Latencies = field(default_factory=Latencies)
     writes: Latencies = field(default_factory=Latencies)
     send_lag: Latencies = field(default_factory=Latencies)
-    driver_cpu: float = 0.0  # The busiest driver's, in cores.
+    driver_cpu: float = 0.0  # The cores that the busiest driver used or waited for.
     examples: dict[str, str] = field(default_factory=dict)  # A message for each kind of error.
     slowest: dict[int, float] = field(default_factory=dict)  # By slice of the step.
     cut_short: bool = False

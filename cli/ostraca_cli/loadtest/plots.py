@@ -54,14 +54,14 @@ def plot(
         parts.append(_line(x(value), 0, x(value), _BOTTOM, "grid"))
         parts.append(_text(x(value), _BOTTOM, label, 'dy="18" text-anchor="middle"'))
     parts.append(_text(50, _BOTTOM, x_label, 'dy="38" text-anchor="middle"'))
-    if goal_ms:
-        parts.append(_line(0, y(goal_ms), 100, y(goal_ms), "goal"))
-        parts.append(_text(0, y(goal_ms), f"p99 goal, {goal_ms:g} ms", 'dx="6" dy="-6"'))
     parts += (_curve(number, each, x, y) for number, each in enumerate(series))
     legend = "".join(
         f'<span class="c{number % _COLOURS}">{escape(each.label)}</span>'
         for number, each in enumerate(series)
     )
+    if goal_ms:
+        parts.append(_line(0, y(goal_ms), 100, y(goal_ms), "goal"))
+        legend += f'<span class="goal">p99 goal, {goal_ms:g} ms</span>'
     return (
         f'<figure><h2>{escape(title)}</h2><p class="legend">{legend}</p><div class="plot">'
         f'<svg role="img" aria-label="{escape(title)}">{"".join(parts)}</svg></div></figure>'
@@ -82,7 +82,7 @@ def _curve(number: int, series: Series, x: Scale, y: Scale) -> str:
         _line(x(x1), y(y1), x(x2), y(y2), "curve" if math.isfinite(y1 + y2) else "curve broken")
         for (x1, y1), (x2, y2) in pairwise(series.points)
     ]
-    radius = 3.5 if len(series.points) < 30 else 1.5
+    radius = 3.5 if len(series.points) < 25 else 2
     for at, value in series.points:
         tip = f"{series.label}: {milliseconds(value)}{' ms' if math.isfinite(value) else ''}"
         parts.append(

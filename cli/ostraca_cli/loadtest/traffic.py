@@ -1,9 +1,11 @@
 """Sends one driver's share of one step, and times every request."""
 
 import asyncio
+import contextlib
 import math
 import time
 from collections.abc import Callable, Coroutine
+from pathlib import Path
 from typing import Any
 
 from ostraca_cli.loadtest.measures import DROPPED, Step
@@ -17,6 +19,15 @@ _LONGEST_SLEEP_SECONDS = 0.1
 _GRACE_SECONDS = 0.5
 
 
+def _processor_demand() -> float:
+    """Seconds spent running and, where Linux tells, that the threads spent waiting for a core."""
+    waited = 0
+    for thread in Path("/proc/self/task").glob("*/schedstat"):
+        with contextlib.suppress(OSError):  # The thread has just ended.
+            waited += int(thread.read_bytes().split()[1])
+    return time.process_time() + waited / 1e9
+
+
 class Traffic:
     def __init__(
         self, plan: Plan, driver: int, load: Load, start: float, seconds: float, send: Send
@@ -24,18 +35,22 @@ class Traffic:
         """`start` is on the monotonic clock, which all of a machine's processes share."""
         self.step = Step(load, seconds)
         self._plan, self._driver, self._send = plan, driver, send
-        self._start, self._end = start, start + seconds
+        self._start, self._seconds = start, seconds
         self._issued = 0
         self._tasks: set[asyncio.Task[None]] = set()
+
+    @property
+    def _end(self) -> float:
+        return self._start + self._seconds
 
     def stop(self) -> None:
         """Send no more. Requests in flight still get their time."""
         if (now := time.monotonic()) < self._end:
-            self._end, self.step.cut_short = now, True
+            self._seconds, self.step.cut_short = max(now - self._start, 0.0), True
 
     async def run(self) -> Step:
         await asyncio.sleep(self._start - time.monotonic())
-        cpu_before, began = time.process_time(), time.monotonic()
+        cpu_before, began = _processor_demand(), time.monotonic()
         if self.step.load.rate:
             await self._open_loop()
         else:
@@ -43,10 +58,10 @@ class Traffic:
                 self._spawn(self._caller())
         while (left := self._end - time.monotonic()) > 0:
             await asyncio.sleep(min(left, _LONGEST_SLEEP_SECONDS))
-        busy = time.process_time() - cpu_before
+        busy = max(_processor_demand() - cpu_before, 0.0)
         self.step.driver_cpu = busy / max(time.monotonic() - began, _LONGEST_SLEEP_SECONDS)
         await self._drain()
-        self.step.seconds = max(self.step.seconds, self._end - self._start)
+        self.step.seconds = max(self.step.seconds, self._seconds)
         return self.step
 
     async def _caller(self) -> None:
@@ -59,16 +74,15 @@ class Traffic:
         most = self._share(self._plan.max_in_flight)
         while True:
             now = time.monotonic()
-            arrivals = math.ceil(
-                round((min(now, self._end) - self._start) * self.step.load.rate, 6)
-            )
+            elapsed = min(now - self._start, self._seconds)
+            arrivals = math.ceil(round(elapsed * self.step.load.rate, 6))
             due = self._share(max(arrivals, 0))
             while self._issued < due and len(self._tasks) < most:
                 intended = self._next_arrival()
                 self._spawn(self._request(self._next_is_write(), intended))
             if self._issued < due:
                 self._drop(due - self._issued)
-            if now >= self._end:
+            if elapsed == self._seconds:
                 return
             wait = min(self._next_arrival(), self._end) - time.monotonic()
             await asyncio.sleep(min(wait, _LONGEST_SLEEP_SECONDS))
@@ -129,4 +143,4 @@ class Traffic:
         return self._writes_among(self._issued) > self._writes_among(self._issued - 1)
 
     def _writes_among(self, requests: int) -> int:
-        return int(requests * self._plan.write_percent / 100)
+        return round(requests * self._plan.write_percent / 100)

@@ -47,7 +47,7 @@ def next_ramp_load(steps: Sequence[Step], goal: Goal) -> Load | None:
 def driver_limit(step: Step) -> str | None:
     """The evidence, if any, that the driver and not the cluster set this step's figures."""
     if step.driver_cpu >= _BUSY_CORE:
-        return f"a driver process used {step.driver_cpu:.0%} of a core"
+        return f"a driver process used or waited for {step.driver_cpu:.0%} of a core"
     if step.send_lag.answered and step.searches.answered:
         lag = step.send_lag.percentile_ms(99)
         answered_p99 = step.searches.percentile_ms(
