@@ -3,6 +3,7 @@
 The caller keeps the memory alive. With NUMBA_BOUNDSCHECK=1 every read is checked like an array's.
 """
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -56,7 +57,18 @@ def _declare_store(_: Any, address: Any, word: Any) -> Any:
     return types.void(types.int64, types.int64), generate
 
 
+def _declare_choice(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
+
+
 _store = intrinsic(_declare_store)
+# `a if condition else b`, where the compiler would otherwise branch on a coin toss.
+choose: Callable[[bool, int, int], int] = intrinsic(_declare_choice)
 
 if TYPE_CHECKING:
 

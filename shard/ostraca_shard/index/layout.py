@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ostraca_shard.index.postings import PostingList, open_list
 from ostraca_shard.index.strings import compare, sort_key, stored_string
 from ostraca_shard.jit import Table, helper, inlined
-from ostraca_shard.memory import Region, u32_at, word_at
+from ostraca_shard.memory import Region, choose, u32_at, word_at
 
 # The stored sections, in file order. Each column of strings is followed by its offsets.
 (
@@ -86,8 +86,8 @@ def seek_term(table: Table, segment: int, term: Region) -> int:
     while size > 0:
         half = size >> 1
         passed = word_at(samples, 8 * (below + half)) < key
-        below += half + 1 if passed else 0
-        size = size - half - 1 if passed else half
+        below = choose(passed, below + half + 1, below)
+        size = choose(passed, size - half - 1, half)
     # Many terms may share their first eight bytes, as a field's values do.
     above, stride = below, 1
     while above < count and word_at(samples, 8 * above) == key:

@@ -10,7 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ostraca_shard.jit import U32, Buffer, Bytes, Ints, inlined, kernel
-from ostraca_shard.memory import SLACK, Region, bit_length, bits_at, u32_at, unsigned, word_at
+from ostraca_shard.memory import (
+    SLACK,
+    Region,
+    bit_length,
+    bits_at,
+    choose,
+    u32_at,
+    unsigned,
+    word_at,
+)
 
 # A list's header and each block's head give the largest tf in a byte; this value means "or more".
 LARGE_TF = 255
@@ -156,9 +165,9 @@ def find_block(postings: PostingList, low: int, high: int, doc: int) -> int:
     size = high - low
     while size > 1:
         half = size >> 1
-        low += half if block_last(postings, low + half - 1) < doc else 0
+        low = choose(block_last(postings, low + half - 1) < doc, low + half, low)
         size -= half
-    return low + 1 if size == 1 and block_last(postings, low) < doc else low
+    return low + (block_last(postings, low) < doc) if size else low
 
 
 @inlined
@@ -216,7 +225,7 @@ def find_slot(block: Block, doc: int) -> int:
     low, size = 0, block.size
     while size > 1:
         half = size >> 1
-        low += half if doc_in(block, low + half - 1) < doc else 0
+        low = choose(doc_in(block, low + half - 1) < doc, low + half, low)
         size -= half
     return low
 
@@ -229,5 +238,4 @@ def find_tf(postings: PostingList, low: int, high: int, doc: int) -> int:
         return 0
     block = open_block(postings, number)
     slot = find_slot(block, doc)
-    tf = tf_in(block, slot)
-    return tf if doc_in(block, slot) == doc else 0
+    return choose(doc_in(block, slot) == doc, tf_in(block, slot), 0)

@@ -6,7 +6,16 @@ import numpy as np
 
 from ostraca_core.errors import InvalidRequest
 from ostraca_shard.jit import U32, Bytes, Ints, Offsets, helper, inlined, kernel
-from ostraca_shard.memory import SLACK, Region, as_bytes, swap_bytes, u32_at, unsigned, word_at
+from ostraca_shard.memory import (
+    SLACK,
+    Region,
+    as_bytes,
+    choose,
+    swap_bytes,
+    u32_at,
+    unsigned,
+    word_at,
+)
 
 _SIGN = -(1 << 63)
 _PADDING = bytes(SLACK)
@@ -69,7 +78,7 @@ def stored_string(data: Region, offsets: Region, number: int) -> Region:
 def chunk(string: Region, offset: int) -> int:
     """Up to eight bytes of a string, with zeros beyond its end."""
     word, left = word_at(string, offset), string.size - offset
-    return word if left >= 8 else word & (1 << 8 * left) - 1
+    return choose(left >= 8, word, word & (1 << 8 * (left & 7)) - 1)
 
 
 @inlined
@@ -113,7 +122,7 @@ def _rank_strings(data: Bytes, offsets: Offsets, ranks: Ints, order: Ints, spare
                     from_right = (
                         compare(given_string(strings, other), given_string(strings, one)) < 0
                     )
-                order[unsigned(out)] = other if from_right else one
+                order[unsigned(out)] = choose(from_right, other, one)
                 right += from_right
                 left += 1 - from_right
                 out += 1

@@ -19,8 +19,6 @@ from ostraca_shard.search.scratch import Window
 
 # A bound is summed in another order than the score it bounds, so it may round lower.
 MARGIN = 1.0 + 1e-9
-# Bisecting for one document costs about as much as decoding this many postings.
-_POSTINGS_PER_LOOKUP = 12
 
 
 class Span(NamedTuple):
@@ -69,71 +67,60 @@ def decode(term: Term, span: Span, needed: float, window: Window) -> int:
 
 
 @helper
-def accumulate(weight: float, span: Span, window: Window, count: int) -> None:
+def accumulate(span: Span, window: Window, count: int) -> None:
     """Add the decoded postings' scores to their documents' sums."""
     for at in range(count):
-        doc = window.docs[unsigned(at)]
-        length = u32_at(span.lengths, doc)
-        offset = doc - span.start
-        score = weight * gain(span.formula, float(window.tfs[unsigned(at)]), float(length))
-        window.sums[unsigned(offset)] += score
+        offset = window.docs[unsigned(at)] - span.start
+        window.sums[unsigned(offset)] += window.scores[unsigned(at)]
         window.touched[unsigned(offset >> 6)] |= 1 << (offset & 63)
 
 
 @helper
-def harvest(span: Span, needed: float, window: Window) -> int:
-    """Make candidates of the documents whose sums are at least `needed`, and clear the sums."""
+def harvest(span: Span, window: Window) -> int:
+    """Make candidates of the documents that have sums, and clear the sums."""
     count = 0
     for word in range((span.stop - span.start + 63) >> 6):
         bits = window.touched[unsigned(word)]
-        window.touched[unsigned(word)] = 0
         while bits:
-            offset = word << 6 | trailing_zeros(bits)
+            window.docs[unsigned(count)] = word << 6 | trailing_zeros(bits)
             bits &= bits - 1
-            score = window.sums[unsigned(offset)]
-            window.sums[unsigned(offset)] = 0.0
-            count = _keep(window, count, span.start + offset, score, score >= needed)
+            count += 1
+    for at in range(count):
+        offset = window.docs[unsigned(at)]
+        window.docs[unsigned(at)] = span.start + offset
+        window.scores[unsigned(at)] = window.sums[unsigned(offset)]
+        window.sums[unsigned(offset)], window.touched[unsigned(offset >> 6)] = 0.0, 0
     return count
 
 
 @helper
-def look_up(term: Term, span: Span, window: Window, count: int) -> None:
-    """Write each candidate's tf for the term, or 0."""
-    if count * _POSTINGS_PER_LOOKUP < (term.high - term.low) << term.postings.shift:
-        for at in range(count):
-            doc = window.docs[unsigned(at)]
-            window.tfs[unsigned(at)] = find_tf(term.postings, term.low, term.high, doc)
-        return
+def score_decoded(weight: float, span: Span, window: Window, count: int) -> None:
     for at in range(count):
-        window.row[unsigned(window.docs[unsigned(at)] - span.start)] = 0
-    for number in range(term.low, term.high):
-        block = open_block(term.postings, number)
-        low = find_slot(block, span.start) if block.base < span.start else 0
-        high = find_slot(block, span.stop) if span.stop <= block.last else block.size
-        for slot in range(low, high):
-            window.row[unsigned(doc_in(block, slot) - span.start)] = tf_in(block, slot)
-    for at in range(count):
-        window.tfs[unsigned(at)] = window.row[unsigned(window.docs[unsigned(at)] - span.start)]
+        length = u32_at(span.lengths, window.docs[unsigned(at)])
+        tf = window.tfs[unsigned(at)]
+        window.scores[unsigned(at)] = weight * gain(span.formula, float(tf), float(length))
 
 
 @helper
-def add_term(
-    weight: float,
-    required: bool,
-    fresh: bool,
-    span: Span,
-    needed: float,
-    window: Window,
-    count: int,
-) -> int:
-    """Add the tfs' scores (to zero, if `fresh`), and keep the candidates that reach `needed`."""
+def add_holders(weight: float, required: bool, span: Span, window: Window, holders: int) -> None:
+    """Add a term's score to the candidates that hold it. If it is required, move them to the front."""
+    for at in range(holders):
+        candidate = unsigned(window.holders[unsigned(at)])
+        doc, tf = window.docs[candidate], window.tfs[unsigned(at)]
+        added = weight * gain(span.formula, float(tf), float(u32_at(span.lengths, doc)))
+        place = unsigned(at) if required else candidate
+        window.docs[place], window.scores[place] = doc, window.scores[candidate] + added
+
+
+@helper
+def prune(needed: float, window: Window, count: int) -> int:
+    """Keep the candidates whose scores are at least `needed`."""
+    if needed <= 0.0:
+        return count
     kept = 0
     for at in range(count):
-        doc, tf = window.docs[unsigned(at)], window.tfs[unsigned(at)]
-        length = u32_at(span.lengths, doc)
-        added = weight * gain(span.formula, float(tf if tf else 1), float(length))
-        score = (0.0 if fresh else window.scores[unsigned(at)]) + (added if tf else 0.0)
-        kept = _keep(window, kept, doc, score, (score >= needed) & ((tf > 0) | (not required)))
+        score = window.scores[unsigned(at)]
+        kept = _keep(window, kept, window.docs[unsigned(at)], score, score >= needed)
     return kept
 
 

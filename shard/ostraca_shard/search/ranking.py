@@ -30,6 +30,7 @@ from ostraca_shard.jit import Bytes, Floats, Ints, Table, helper, inlined, kerne
 from ostraca_shard.memory import Region
 from ostraca_shard.search import candidates, scratch
 from ostraca_shard.search.candidates import MARGIN, Span, Term, best_gain
+from ostraca_shard.search.lookup import find_holders
 from ostraca_shard.search.matching import matches
 from ostraca_shard.search.scratch import HIGH, LOW, Queries, Scratch, Terms, Window, list_of
 from ostraca_shard.search.top import NO_THRESHOLD, Top, is_worse, push, sort_best_first, threshold
@@ -38,6 +39,8 @@ from ostraca_shard.search.top import NO_THRESHOLD, Top, is_worse, push, sort_bes
 _ROUND_SPREAD = 2
 # Until there is a threshold every candidate is scored in full, so the first window is short.
 _FIRST_WINDOW_POSTINGS = 64
+# A term's block heads are read for a bound only if the leaders have this many postings for each.
+_POSTINGS_PER_HEAD = 8
 
 
 class Request(NamedTuple):
@@ -202,7 +205,7 @@ def _bound_terms(this: _Round, terms: Terms, span: Span, leading: int) -> None:
         postings = list_of(terms.lists, term)
         low = high = find_block(postings, terms.lists[term, LOW], postings.blocks, span.start)
         top_tf = 0
-        if postings.blocks > leading:
+        if postings.blocks * _POSTINGS_PER_HEAD > leading:
             # Reading this many heads would cost more than the tighter bound could save.
             high = min(
                 find_block(postings, low, postings.blocks, span.stop - 1) + 1, postings.blocks
@@ -237,28 +240,27 @@ def _score_window(
     for at in range(this.first, essential):
         needed = floor - ahead - terms.rest[at + 1]
         count = candidates.decode(_term_at(terms, at), span, needed, window)
+        candidates.score_decoded(terms.weights[at], span, window, count)
         ahead += terms.bounds[at]
         if essential - this.first > 1:
-            candidates.accumulate(terms.weights[at], span, window, count)
-    needed = floor - terms.rest[essential]
+            candidates.accumulate(span, window, count)
     if essential - this.first > 1:
-        count = candidates.harvest(span, needed, window)
-    elif essential > this.first:
-        weight = terms.weights[this.first]
-        count = candidates.add_term(weight, False, True, span, needed, window, count)
-    else:
+        count = candidates.harvest(span, window)
+    elif essential == this.first:
         count = span.stop - span.start
         for at in range(count):
             window.docs[at], window.scores[at] = span.start + at, 0.0
     if mask.size:
         count = candidates.apply_mask(mask, window, count)
     for at in range(essential, this.scored):
-        term, required = _term_at(terms, at), this.roles[terms.ranked[at]] == program.REQUIRED
-        if count and (required or term.low < term.high):
-            candidates.look_up(term, span, window, count)
-            needed = floor - terms.rest[at + 1]
-            count = candidates.add_term(term.weight, required, False, span, needed, window, count)
-    return count
+        count = candidates.prune(floor - terms.rest[at], window, count)
+        if not count:
+            break
+        required = this.roles[terms.ranked[at]] == program.REQUIRED
+        holders = find_holders(_term_at(terms, at), span, window, count)
+        candidates.add_holders(terms.weights[at], required, span, window, holders)
+        count = holders if required else count
+    return candidates.prune(floor, window, count)
 
 
 @inlined

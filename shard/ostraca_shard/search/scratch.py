@@ -18,6 +18,7 @@ ADDRESS, SIZE, SHIFT, LOW, HIGH = range(5)
 FIRST_TERM, TERM_COUNT, FIRST_STEP, ENTRY, OPEN = range(5)
 # An ordinal at or below this is row `FIRST_EXPANDED - ordinal` of Queries.expanded.
 FIRST_EXPANDED = -2
+_PROBES = 64
 
 
 class Queries(NamedTuple):
@@ -47,7 +48,9 @@ class Window(NamedTuple):
 
     docs: Ints
     scores: Floats
+    holders: U32  # The indexes of those that hold the term being added.
     tfs: U32
+    probes: Table
     # By offset in the window. The last two are all zero between uses.
     row: U32
     sums: Floats
@@ -73,6 +76,8 @@ def scratch_for(window: int) -> Scratch:
                 np.zeros(window, np.int64),
                 np.zeros(window),
                 np.zeros(window, np.uint32),
+                np.zeros(window, np.uint32),
+                np.zeros((min(window // 8 + 1, _PROBES), 6), np.int64),
                 np.zeros(window, np.uint32),
                 np.zeros(window),
                 np.zeros(window // 64 + 1, np.int64),
