@@ -169,7 +169,7 @@ class IndexOperations:
             yield map(TermFrequency, page.terms, page.dfs)
             if not page.resume:
                 return
-            request.after = page.resume
+            request.resume = page.resume
 
     def _stats(self) -> Steps[IndexStats]:
         """Return the documents, words and bytes of the index and of each shard, and its schema."""

@@ -1,17 +1,17 @@
 """One attempt at a read that takes several rounds, all on the same snapshots of the shards."""
 
-import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 
 from ostraca_coordinator.cluster import Cluster
-from ostraca_coordinator.fan_out import Result, ShardsFailed, Stale, fan_out, on_index
+from ostraca_coordinator.fan_out import fan_out
 from ostraca_coordinator.options import unusable_field
 from ostraca_coordinator.route import Route, Target
-from ostraca_coordinator.statistics import Statistics, StatisticsCache, add_up
-from ostraca_core import limits, terms
+from ostraca_coordinator.statistics import Statistics, StatisticsCache, Versions, add_up
+from ostraca_core import terms
 from ostraca_protos import cluster_pb2 as pb
 
 _PIN_SECONDS = 2.0
+_PAGE_TERMS = 4096
 
 
 class Attempt:
@@ -29,7 +29,7 @@ class Attempt:
         self.slow = False
         self._cluster, self._cache = cluster, cache
         self._deadline, self._retries = deadline, retries
-        self._versions: dict[Target, list[int]] = {}
+        self._versions: Versions = {}
         self._pinned = False
 
     async def gather(self, asked: Sequence[bytes]) -> Statistics:
@@ -54,11 +54,8 @@ class Attempt:
         for target, call in calls:
             call.versions.extend(self._versions.get(target, ()))
             # Only a pin that ran out causes a second retry, so those ask for longer and longer.
-            call.pinned, call.pin_seconds = (
-                self._pinned,
-                _PIN_SECONDS * 4 ** max(self._retries - 1, 0),
-            )
-            call.slow = self.slow
+            call.pin_seconds = _PIN_SECONDS * 4 ** max(self._retries - 1, 0)
+            call.pinned, call.slow = self._pinned, self.slow
         replies = await fan_out(self._cluster, self.route, calls, self._deadline)
         self._pinned = True
         return replies
@@ -73,57 +70,18 @@ class Attempt:
             name for name, marker in zip(names, markers, strict=True) if not held[marker]
         ]:
             # This round also confirms the versions, if the statistics were only remembered.
-            asked = pb.Vocabulary(
-                low=terms.VALUE_FIELD, high=terms.VALUE, limit=limits.INDEXED_FIELDS
-            )
-            replies = await self.ask_all(pb.Call(vocabulary=asked))
-            usable = {
-                term[1:].decode()
-                for reply in replies
-                for term, frequency in zip(reply.words.terms, reply.words.frequencies, strict=True)
-                if frequency
-            }
-            raise unusable_field(missing[0], sorted(usable))
+            usable, _, _ = await self.vocabulary(terms.VALUE_FIELD, terms.VALUE)
+            raise unusable_field(missing[0], [term[1:].decode() for term in usable])
 
-
-class Reader:
-    """Runs attempts until one gets through."""
-
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
-        self._cache = StatisticsCache()
-
-    async def read(
-        self,
-        index: str,
-        deadline: float,
-        work: Callable[[Attempt], Awaitable[Result]],
-        partial: bool = False,
-    ) -> Result:
-        """With `partial`, leave out the servers that fail, for as long as any is left."""
-
-        async def attempts(route: Route) -> Result:
-            targets = self._responsive(route) if partial else route.servers
-            retries = 0
-            while True:
-                # Half the time is kept for answering without a server that turns out frozen.
-                may_shrink = partial and len(targets) > 1
-                until = (time.monotonic() + deadline) / 2 if may_shrink else deadline
-                try:
-                    return await work(
-                        Attempt(self._cluster, self._cache, route, targets, until, retries)
-                    )
-                except Stale:
-                    retries = min(retries + 1, 5)
-                except ShardsFailed as failure:
-                    targets = [each for each in targets if each not in failure.targets]
-                    if not (partial and targets) or self._cluster.route(index).id != route.id:
-                        raise
-
-        return await on_index(self._cluster, index, deadline, attempts)
-
-    def _responsive(self, route: Route) -> list[Target]:
-        addresses, silent = self._cluster.addresses, self._cluster.silent
-        return [
-            each for each in route.servers if addresses[each.server] not in silent
-        ] or route.servers
+    async def vocabulary(self, low: bytes, high: bytes) -> tuple[list[bytes], list[int], bytes]:
+        """Return a page of the live terms in [low, high), their dfs, and the next page's `low`."""
+        asked = pb.Vocabulary(low=low, high=high, limit=_PAGE_TERMS)
+        totals: dict[bytes, int] = {}
+        for reply in await self.ask_all(pb.Call(vocabulary=asked)):
+            for term, frequency in zip(reply.words.terms, reply.words.frequencies, strict=True):
+                totals[term] = totals.get(term, 0) + frequency
+        # Only this far has every server listed all that it has.
+        page = sorted(totals)[:_PAGE_TERMS]
+        live = list(filter(totals.get, page))
+        beyond = page[-1] + b"\0" if len(page) == _PAGE_TERMS else b""
+        return live, list(map(totals.__getitem__, live)), beyond

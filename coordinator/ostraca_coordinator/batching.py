@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from ostraca_coordinator.attempt import Reader
+from ostraca_coordinator.reader import Reader
 from ostraca_coordinator.search import search
 from ostraca_core import limits
 from ostraca_core.errors import InvalidRequest, OstracaError, Overloaded, as_ostraca_error

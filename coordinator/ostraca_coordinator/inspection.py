@@ -1,7 +1,5 @@
 """The cluster and its indexes laid open: vocabulary, sizes and health."""
 
-from collections import Counter
-
 from ostraca_coordinator.attempt import Attempt
 from ostraca_coordinator.cluster import Cluster
 from ostraca_core import terms
@@ -11,24 +9,12 @@ from ostraca_core.limits import STAGING_MARK
 from ostraca_protos import cluster_pb2
 from ostraca_protos import ostraca_pb2 as pb
 
-_PAGE_TERMS = 8192
-
 
 async def vocabulary(attempt: Attempt, request: pb.TermsRequest) -> pb.TermsResponse:
     prefix = fold(request.prefix).encode()
-    low = max(prefix, terms.FIRST_WORD, request.after.encode() + b"\0" if request.after else b"")
-    asked = cluster_pb2.Vocabulary(low=low, high=prefix + terms.LAST, limit=_PAGE_TERMS)
-    totals: Counter[bytes] = Counter()
-    for reply in await attempt.ask_all(cluster_pb2.Call(vocabulary=asked)):
-        totals.update(dict(zip(reply.words.terms, reply.words.frequencies, strict=True)))
-    # Only this far has every server listed all that it has.
-    page = sorted(totals)[:_PAGE_TERMS]
-    live = [term for term in page if totals[term]]
-    return pb.TermsResponse(
-        terms=map(bytes.decode, live),
-        dfs=map(totals.__getitem__, live),
-        resume=page[-1].decode() if len(page) == _PAGE_TERMS else "",
-    )
+    low = max(prefix, terms.FIRST_WORD, request.resume)
+    words, frequencies, resume = await attempt.vocabulary(low, prefix + terms.LAST)
+    return pb.TermsResponse(terms=map(bytes.decode, words), dfs=frequencies, resume=resume)
 
 
 async def stats(cluster: Cluster, attempt: Attempt) -> pb.StatsResponse:

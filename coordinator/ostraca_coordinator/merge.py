@@ -1,5 +1,6 @@
 """Merging the servers' best hits and facet counts. Plain functions, with no I/O."""
 
+import struct
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, repeat
@@ -24,12 +25,16 @@ class Winners(NamedTuple):
     last: tuple[float, bytes, bytes] | None
 
 
+_SCORE = struct.Struct("<d")
 _NO_WINNERS = Winners(b"", b"", b"", (), None)
 
 
 def merge_hits(founds: Sequence[Found], offset: int, limit: int, is_sorted: bool) -> list[Winners]:
     """For each query, the page [offset, offset + limit) of all the servers' hits in order."""
     with_docs = all(found.docs for found in founds)
+    if len(founds) == 1 and not offset and not is_sorted:
+        (found,) = founds
+        return list(map(_trim, found.ids, found.scores, found.docs or repeat(b""), repeat(limit)))
     columns = [
         zip(
             found.ids,
@@ -43,6 +48,19 @@ def merge_hits(founds: Sequence[Found], offset: int, limit: int, is_sorted: bool
     return [
         _merge_one(lists, offset, offset + limit, with_docs) for lists in zip(*columns, strict=True)
     ]
+
+
+def _trim(ids: bytes, scores: bytes, docs: bytes, limit: int) -> Winners:
+    """A lone server's hits are the page already, but for the one that shows there is more."""
+    count = len(scores) // 8
+    if count <= limit:
+        return Winners(ids, scores, docs, bytes(count), None)
+    if not limit:
+        return _NO_WINNERS
+    end = ids.rfind(END, 0, -1)
+    (score,) = _SCORE.unpack_from(scores, 8 * limit - 8)
+    last = score, b"", ids[ids.rfind(END, 0, end) + 1 : end]
+    return Winners(ids[: end + 1], scores[:-8], docs, bytes(limit), last)
 
 
 def _merge_one(

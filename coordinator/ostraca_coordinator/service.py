@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ostraca_coordinator import cluster_map, inspection, scans, writes
-from ostraca_coordinator.attempt import Reader
 from ostraca_coordinator.batching import Batcher, deadline_for
 from ostraca_coordinator.cluster import Cluster
 from ostraca_coordinator.fan_out import on_index
 from ostraca_coordinator.link import Link
 from ostraca_coordinator.map_file import MapFile
+from ostraca_coordinator.reader import Reader
 from ostraca_core import limits
 from ostraca_core.errors import (
     OstracaError,

@@ -1,18 +1,26 @@
 """Corpus-wide statistics: sums over the shards, remembered under the versions they came from."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import filterfalse
 
 from ostraca_coordinator.route import Target
+from ostraca_coordinator.word_table import WordTable
 from ostraca_core.packing import unpack_integers
+from ostraca_core.terms import FIRST_WORD
 from ostraca_protos.cluster_pb2 import Reply
 
-_MOST_TERMS = 400_000
+MOST_TABLE_WORDS = 4_000_000
+_MOST_TERMS = 200_000
+_MISSES_BEFORE_FILLING = 50
+
+Versions = dict[Target, list[int]]
 
 
 @dataclass(slots=True)
 class Statistics:
-    versions: dict[Target, list[int]]
+    versions: Versions
     documents: int
     words: int
     frequencies: dict[bytes, int]
@@ -31,12 +39,20 @@ def add_up(
     )
 
 
+@dataclass(slots=True)
+class _Known:
+    statistics: Statistics
+    since: float
+    changing: bool
+    misses: int = 0
+    words: WordTable | None = None
+
+
 class StatisticsCache:
     """Saves a round trip, and can never be wrong: a shard refuses versions that have passed."""
 
     def __init__(self) -> None:
-        self._known: dict[str, Statistics] = {}
-        self._changing: set[str] = set()
+        self._known: dict[str, _Known] = {}
         self._terms = 0
 
     def recall(
@@ -44,20 +60,47 @@ class StatisticsCache:
     ) -> Statistics | None:
         """While an index keeps changing, it is cheaper to gather first than to be refused."""
         known = self._known.get(index)
-        if known is None or index in self._changing or list(known.versions) != targets:
+        if known is None or known.changing or list(known.statistics.versions) != targets:
             return None
-        return known if all(map(known.frequencies.__contains__, terms)) else None
+        held = known.statistics
+        missing = list(filterfalse(held.frequencies.__contains__, terms))
+        if missing and (known.words is None or min(missing) < FIRST_WORD):
+            known.misses += known.words is None
+            return None
+        if missing and known.words is not None:
+            self._add(known, dict(zip(missing, map(known.words.frequency, missing), strict=True)))
+        return held
 
     def remember(self, index: str, gathered: Statistics) -> None:
-        if self._terms > _MOST_TERMS:
-            self._known, self._changing, self._terms = {}, set(), 0
         known = self._known.get(index)
-        self._terms -= len(known.frequencies) if known else 0
-        if known and known.versions == gathered.versions:
-            known.frequencies.update(gathered.frequencies)
-            self._changing.discard(index)
+        if known and known.statistics.versions == gathered.versions:
+            known.changing = False
         else:
-            if known:
-                self._changing.add(index)
-            known = self._known[index] = gathered
-        self._terms += len(known.frequencies)
+            empty = replace(gathered, frequencies={})
+            known = self._known[index] = _Known(empty, time.monotonic(), changing=bool(known))
+        self._add(known, gathered.frequencies)
+
+    def is_worth_filling(self, index: str, quiet_seconds: float) -> bool:
+        """Whether an index has stayed the same so long, and new words keep being asked of it."""
+        known = self._known.get(index)
+        if known is None or known.misses < _MISSES_BEFORE_FILLING:
+            return False
+        return time.monotonic() - known.since >= quiet_seconds
+
+    def fill(self, index: str, versions: Versions, words: WordTable) -> None:
+        """With every word's df at hand, no search of these versions needs to gather."""
+        tables = [known for known in self._known.values() if known.words]
+        if len(words) + sum(len(known.words or ()) for known in tables) > MOST_TABLE_WORDS:
+            for known in tables:
+                known.words = None
+        if (own := self._known.get(index)) and own.statistics.versions == versions:
+            own.words, own.misses = words, 0
+
+    def _add(self, known: _Known, frequencies: dict[bytes, int]) -> None:
+        known.statistics.frequencies.update(frequencies)
+        self._terms += len(frequencies)
+        if self._terms > _MOST_TERMS:
+            # New objects, since searches under way still read the old ones.
+            for each in self._known.values():
+                each.statistics = replace(each.statistics, frequencies={})
+            self._terms = 0

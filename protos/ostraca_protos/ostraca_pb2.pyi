@@ -336,14 +336,14 @@ class WriteResponse(_message.Message):
     def __init__(self, count: _Optional[int] = ..., failures: _Optional[_Iterable[_Union[WriteResponse.Failure, _Mapping]]] = ...) -> None: ...
 
 class TermsRequest(_message.Message):
-    __slots__ = ("index", "prefix", "after")
+    __slots__ = ("index", "prefix", "resume")
     INDEX_FIELD_NUMBER: _ClassVar[int]
     PREFIX_FIELD_NUMBER: _ClassVar[int]
-    AFTER_FIELD_NUMBER: _ClassVar[int]
+    RESUME_FIELD_NUMBER: _ClassVar[int]
     index: str
     prefix: str
-    after: str
-    def __init__(self, index: _Optional[str] = ..., prefix: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
+    resume: bytes
+    def __init__(self, index: _Optional[str] = ..., prefix: _Optional[str] = ..., resume: _Optional[bytes] = ...) -> None: ...
 
 class TermsResponse(_message.Message):
     __slots__ = ("terms", "dfs", "resume")
@@ -352,8 +352,8 @@ class TermsResponse(_message.Message):
     RESUME_FIELD_NUMBER: _ClassVar[int]
     terms: _containers.RepeatedScalarFieldContainer[str]
     dfs: _containers.RepeatedScalarFieldContainer[int]
-    resume: str
-    def __init__(self, terms: _Optional[_Iterable[str]] = ..., dfs: _Optional[_Iterable[int]] = ..., resume: _Optional[str] = ...) -> None: ...
+    resume: bytes
+    def __init__(self, terms: _Optional[_Iterable[str]] = ..., dfs: _Optional[_Iterable[int]] = ..., resume: _Optional[bytes] = ...) -> None: ...
 
 class PostingsRequest(_message.Message):
     __slots__ = ("index", "word", "resume", "limit")

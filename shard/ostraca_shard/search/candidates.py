@@ -9,7 +9,6 @@ from ostraca_shard.index.postings import (
     block_top_tf,
     doc_in,
     find_slot,
-    find_tf,
     open_block,
     tf_in,
 )
@@ -103,7 +102,7 @@ def score_decoded(weight: float, span: Span, window: Window, count: int) -> None
 
 @helper
 def add_holders(weight: float, required: bool, span: Span, window: Window, holders: int) -> None:
-    """Add a term's score to the candidates that hold it. If it is required, move them to the front."""
+    """Add a term's score to its holders. If it is required, also move them to the front."""
     for at in range(holders):
         candidate = unsigned(window.holders[unsigned(at)])
         doc, tf = window.docs[candidate], window.tfs[unsigned(at)]
