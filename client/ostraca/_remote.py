@@ -18,6 +18,7 @@ from ostraca_core.errors import OstracaError, Unavailable
 from ostraca_protos import ostraca_pb2 as pb
 
 _METHODS = pb.DESCRIPTOR.services_by_name["Ostraca"].methods_by_name
+_MESSAGES_IN_FLIGHT = 2
 
 
 class RemoteConnection:
@@ -32,6 +33,10 @@ class RemoteConnection:
         self._reader = threading.Thread(
             target=self._read_stream, name="ostraca-client", daemon=True
         )
+        # Messages sent since the last answer. Without a limit, a busy coordinator would get ever
+        # more small ones, each costing as much as a large one.
+        self._unanswered = 0
+        self._answered = threading.Lock()
         self._not_started = threading.Lock()
         self._failure: OstracaError = Disconnected(f"{self._peer} closed the connection")
 
@@ -77,15 +82,22 @@ class RemoteConnection:
     def _batches(self) -> Iterator[pb.SearchCalls]:
         backlog: deque[pb.SearchCalls.Call] = deque()
         while True:
+            if self._unanswered >= _MESSAGES_IN_FLIGHT:
+                self._answered.acquire(timeout=rpc.LONGEST_HOLD_SECONDS)
             while not backlog or not self._outgoing.empty():
                 if (call := self._outgoing.get()) is None:
                     return
                 backlog.append(call)
+            self._answered.acquire(blocking=False)
+            self._unanswered += 1
             yield pb.SearchCalls(items=rpc.take_batch(backlog))
 
     def _read_stream(self) -> None:
         try:
             for batch in self._methods[SEARCH](self._batches()):
+                self._unanswered = 0
+                if self._answered.locked():
+                    self._answered.release()
                 for reply in batch.items:
                     if pending := self._waiting.pop(reply.tag, None):
                         pending.settle(reply)

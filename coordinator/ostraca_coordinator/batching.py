@@ -3,18 +3,20 @@
 import asyncio
 import math
 import time
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
 from ostraca_coordinator.reader import Reader
 from ostraca_coordinator.search import search
-from ostraca_core import limits
+from ostraca_core import limits, rpc
 from ostraca_core.errors import InvalidRequest, OstracaError, Overloaded, as_ostraca_error
 from ostraca_protos.ostraca_pb2 import SearchCalls, SearchReplies, SearchRequest
 
 # A batch is only as quick as its slowest query, so long ones and expansions run apart.
 _MOST_QUERIES = 64
+_BATCHES_IN_FLIGHT = 2
 _LONGEST_QUICK_QUERY = 200
 _MOST_WAITING_QUERIES = 20_000
 # The caller should hear which shard is late, rather than that the coordinator is.
@@ -27,6 +29,15 @@ class _Waiting(NamedTuple):
     reply: asyncio.Future[SearchReplies.Reply]
 
 
+_Key = tuple[bytes, float, bool]  # The options, the timeout, and whether terms may expand.
+
+
+@dataclass(slots=True)
+class _Lane:
+    waiting: list[_Waiting] = field(default_factory=list)
+    running: set[asyncio.Task[None]] = field(default_factory=set)
+
+
 def deadline_for(timeout: float | None) -> float:
     """When to stop waiting for shards, for a caller who will wait so long."""
     if timeout is None or not 0 < timeout < math.inf:
@@ -37,7 +48,7 @@ def deadline_for(timeout: float | None) -> float:
 class Batcher:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._forming: dict[tuple[bytes, float], list[_Waiting]] = {}
+        self._lanes: dict[_Key, _Lane] = {}
         self._running: set[asyncio.Task[None]] = set()
         self._waiting_queries = 0
 
@@ -50,24 +61,44 @@ class Batcher:
             _fail(waiting, Overloaded("too many searches are waiting at the coordinator"))
             return waiting.reply
         self._waiting_queries += len(queries)
-        if len(queries) != 1 or not _is_quick(queries[0]):
+        if len(queries) != 1 or len(queries[0]) > _LONGEST_QUICK_QUERY:
             self._start([waiting])
             return waiting.reply
-        if not self._forming:
-            loop.call_soon(self._start_formed)
-        self._forming.setdefault((call.request, call.timeout_seconds), []).append(waiting)
+        key = call.request, call.timeout_seconds, "*" in queries[0] or "~" in queries[0]
+        lane = self._lanes.get(key) or self._lanes.setdefault(key, _Lane())
+        if not lane.waiting:
+            loop.call_soon(self._advance, key)
+        lane.waiting.append(waiting)
         return waiting.reply
 
-    def _start_formed(self) -> None:
-        formed, self._forming = self._forming, {}
-        for group in formed.values():
-            for first in range(0, len(group), _MOST_QUERIES):
-                self._start(group[first : first + _MOST_QUERIES])
+    def _advance(self, key: _Key) -> None:
+        """Start what waits in a lane, if it has room: the busier it is, the larger its batches."""
+        if not (lane := self._lanes.get(key)):
+            return
+        while lane.waiting and (
+            len(lane.running) < _BATCHES_IN_FLIGHT or len(lane.waiting) >= _MOST_QUERIES
+        ):
+            group, lane.waiting = lane.waiting[:_MOST_QUERIES], lane.waiting[_MOST_QUERIES:]
+            self._occupy(key, lane, self._start(group))
+        if not lane.running:
+            del self._lanes[key]
 
-    def _start(self, group: list[_Waiting]) -> None:
+    def _occupy(self, key: _Key, lane: _Lane, batch: asyncio.Task[None]) -> None:
+        def leave(_: object = None) -> None:
+            overdue.cancel()
+            if batch in lane.running:
+                lane.running.remove(batch)
+                self._advance(key)
+
+        lane.running.add(batch)
+        batch.add_done_callback(leave)
+        overdue = asyncio.get_running_loop().call_later(rpc.LONGEST_HOLD_SECONDS, leave)
+
+    def _start(self, group: list[_Waiting]) -> asyncio.Task[None]:
         task = asyncio.create_task(self._run(group))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
+        return task
 
     async def _run(self, group: list[_Waiting]) -> None:
         queries = [query for waiting in group for query in waiting.call.queries]
@@ -96,10 +127,6 @@ class Batcher:
                         SearchReplies.Reply(tag=call.tag, pages=share, failed_shards=failed)
                     )
         self._waiting_queries -= len(queries)
-
-
-def _is_quick(query: str) -> bool:
-    return len(query) <= _LONGEST_QUICK_QUERY and "*" not in query and "~" not in query
 
 
 def _parse(request: bytes, queries: list[str]) -> SearchRequest:

@@ -17,6 +17,9 @@ from ostraca_core.errors import (
     error_from_wire,
 )
 
+# Searches wait for those in flight, to share a message; but no longer than this for a slow one.
+LONGEST_HOLD_SECONDS = 0.01
+
 _MESSAGE_BYTES = limits.RESPONSE_BYTES + 32 * limits.MIB
 _BATCH_BYTES = 2 * limits.MIB
 # Set on every status that we raise ourselves, to tell it from one that the transport made up.
