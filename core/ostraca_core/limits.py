@@ -7,6 +7,7 @@ from ostraca_core.errors import InvalidRequest
 MIB = 1 << 20
 
 DOCUMENT_BYTES = 64 * MIB
+DOCUMENT_DEPTH = 256
 ID_BYTES = 1024
 INDEXED_FIELDS = 1000
 FIELD_WEIGHT = 100

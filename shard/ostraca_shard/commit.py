@@ -1,15 +1,20 @@
 """Working out one commit from the writes that share it. Nothing here changes the shard."""
 
+from collections import Counter
+from itertools import compress, count, repeat
+from operator import itemgetter
+
 import msgspec
 
-from ostraca_core import limits
 from ostraca_core.errors import InvalidRequest
 from ostraca_core.schema import Schema
 from ostraca_protos.cluster_pb2 import Write
 from ostraca_protos.ostraca_pb2 import WriteResponse
 from ostraca_protos.storage_pb2 import LogRecord, Receipt
+from ostraca_shard.index.build import Additions
 from ostraca_shard.index.fields import FieldValues, parse_document
-from ostraca_shard.search.columns import passing_documents
+from ostraca_shard.search.columns import filter_bits
+from ostraca_shard.search.union import set_bits
 from ostraca_shard.search.view import NOT_FOUND, View
 from ostraca_shard.storage.receipts import Receipts, receipt_for
 
@@ -25,7 +30,7 @@ class Commit:
         self.receipts: dict[bytes, Receipt] = {}
         self._responses: dict[bytes, WriteResponse] = {}
         self._fields = FieldValues(schema)
-        self._has_overwritten = False
+        self._numbers: dict[str, int] = {}  # Of each id's last document, in `_fields`.
 
     def include(self, write: Write) -> WriteResponse:
         """A write with filters must come first, since it sees only what is committed.
@@ -48,62 +53,73 @@ class Commit:
     def replay(self, record: LogRecord) -> None:
         self.changes.update(zip(record.ids, record.docs, strict=True))
         self.receipts.update((receipt.request_id, receipt) for receipt in record.receipts)
-        self._has_overwritten = True
 
     def record(self) -> LogRecord:
         return LogRecord(
             ids=self.changes, docs=self.changes.values(), receipts=self.receipts.values()
         )
 
-    def additions(self) -> tuple[list[bytes], list[bytes], FieldValues]:
-        """The ids, documents and field values to index."""
-        added = {id: doc for id, doc in self.changes.items() if doc != DELETED}
-        if self._has_overwritten:
-            self._fields = FieldValues(self._schema)
-            for id, doc in added.items():
-                self._fields.add(id, doc)
-        return list(map(str.encode, added)), list(added.values()), self._fields
+    def additions(self) -> Additions:
+        added = dict(filter(itemgetter(1), self.changes.items()))
+        if replayed := list(added.keys() - self._numbers.keys()):
+            self._read(replayed, [added[id] for id in replayed])
+        numbers = list(map(self._numbers.__getitem__, added))
+        return Additions(
+            list(map(str.encode, added)), list(added.values()), numbers, self._fields.columns
+        )
 
     def _add(self, ids: list[str], docs: list[bytes], merge: bool) -> WriteResponse:
-        response = WriteResponse()
-        stored = self._view.find(list(map(str.encode, ids))).tolist() if merge else []
-        expected = len(self.changes)
-        for position, (id, doc) in enumerate(zip(ids, docs, strict=True)):
-            try:
-                if merge:
-                    doc = self._merged(id, doc, stored[position])
-                limits.check_id(id)
-                limits.check_document_size(doc)
-                self._fields.add(id, doc)
-            except InvalidRequest as error:
-                response.failures.add(position=position, reason=str(error))
-            else:
-                self.changes[id] = doc
-        response.count = len(ids) - len(response.failures)
-        self._has_overwritten |= len(self.changes) != expected + response.count
+        failures = self._merge(ids, docs) if merge else self._read(ids, docs)
+        response = WriteResponse(count=len(ids) - len(failures))
+        for position in sorted(failures):
+            response.failures.add(position=position, reason=failures[position])
         return response
+
+    def _read(self, ids: list[str], docs: list[bytes]) -> dict[int, str]:
+        """Take the documents that fit the schema. Returns why the others do not, by position."""
+        first = self._fields.count
+        failures = {number - first: why for number, why in self._fields.extend(ids, docs).items()}
+        good = [at not in failures for at in range(len(ids))] if failures else repeat(True)
+        self.changes.update(compress(zip(ids, docs, strict=True), good))
+        self._numbers.update(compress(zip(ids, count(first)), good))
+        return failures
+
+    def _merge(self, ids: list[str], docs: list[bytes]) -> dict[int, str]:
+        """An id's second change depends on whether its first fitted, so it waits a round."""
+        stored = self._view.find(list(map(str.encode, ids))).tolist()
+        rounds: dict[int, list[int]] = {}
+        seen: Counter[str] = Counter()
+        for position, id in enumerate(ids):
+            seen[id] += 1
+            rounds.setdefault(seen[id], []).append(position)
+        failures = {}
+        for positions in rounds.values():
+            merged = [self._merged(ids[at], docs[at], stored[at]) for at in positions]
+            for at, why in self._read([ids[at] for at in positions], merged).items():
+                failures[positions[at]] = why
+        return failures
 
     def _merged(self, id: str, doc: bytes, reference: int) -> bytes:
         old = self.changes.get(id)
         if old is None and reference != NOT_FOUND:
             old = self._view.document(reference)
-        return msgspec.json.encode(parse_document(old) | parse_document(doc)) if old else doc
+        try:
+            return msgspec.json.encode(parse_document(old) | parse_document(doc)) if old else doc
+        except InvalidRequest:
+            return doc  # Reading it will say what is wrong.
 
     def _delete(self, ids: list[str]) -> WriteResponse:
-        count = 0
-        for id, reference in zip(
-            ids, self._view.find(list(map(str.encode, ids))).tolist(), strict=True
-        ):
+        deleted, stored = 0, self._view.find(list(map(str.encode, ids))).tolist()
+        for id, reference in zip(ids, stored, strict=True):
             if self.changes.get(id, reference != NOT_FOUND):
-                self._has_overwritten |= id in self.changes
                 self.changes[id] = DELETED
-                count += 1
-        return WriteResponse(count=count)
+                deleted += 1
+        return WriteResponse(count=deleted)
 
     def _passing(self, write: Write) -> list[str]:
         ids = []
         for live in self._view.live:
-            docs = passing_documents(live.segment, write.filters)
+            docs = set_bits(filter_bits(live.segment, write.filters))
             ids += [
                 live.segment.ids.item(doc).decode() for doc in docs[live.is_live(docs)].tolist()
             ]

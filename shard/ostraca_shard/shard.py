@@ -153,13 +153,13 @@ class Shard:
         return _choose(self._held(on_disk=True), _IDLE_MERGE_FACTOR if idle else _BUSY_MERGE_FACTOR)
 
     def _build(self, commit: Commit) -> Segment | None:
-        ids, docs, fields = commit.additions()
-        if not ids:
+        additions = commit.additions()
+        if not additions.ids:
             return None
         codecs = [live.segment.codec for live in self.snapshot.segments] or [codec_for(b"")]
-        codec = max(codecs, key=lambda each: len(each.dictionary)).retrained(docs)
+        codec = max(codecs, key=lambda each: len(each.dictionary)).retrained(additions.docs)
         analysis = analysis_for(self.schema.analyzer)
-        return build_segment(ids, docs, fields, analysis, codec, self._settings.block_shift)
+        return build_segment(additions, analysis, codec, self._settings.block_shift)
 
     def _publish(self, commit: Commit, segment: Segment | None) -> None:
         """Delete the old copies of the changed ids, and show that and the new segment at once."""

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from ostraca_shard import jit
+from ostraca_shard.index.reading import take_strings
 from ostraca_shard.index.strings import Strings
-from ostraca_shard.index.tokens import tokenize
 
 HERE = Path(__file__).parent
 
@@ -19,7 +19,7 @@ HERE = Path(__file__).parent
 def test_checking_is_on():
     jit.load_kernels()
     with pytest.raises(IndexError):
-        tokenize(Strings.of([b"one value"]), np.ones(2, np.int64))
+        take_strings(Strings.of([b"one value"]), np.array([5]))
 
 
 @pytest.mark.skipif(jit.CHECKED, reason="this is the checked process")

@@ -4,7 +4,6 @@ import time
 from contextlib import suppress
 from random import Random
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,7 +14,7 @@ from ostraca_core.analysis.splitting import CLASSES, split_words
 from ostraca_core.query import program
 from ostraca_core.query.plan import plan_query
 from ostraca_core.terms import FIRST_WORD
-from ostraca_shard.index.strings import Strings
+from ostraca_shard.index.fields import Column
 from ostraca_shard.index.tokens import tokenize
 from ostraca_shard.jit import load_kernels
 from reference_text import SlowAnalyzer, split
@@ -60,14 +59,14 @@ def test_compiled_plain_and_slow_splitters_agree(text):
     spans = [0] * (2 * len(data))
     del spans[split_words(data, 0, len(data), CLASSES, spans) :]
     plain = [data[start:end] for start, end in zip(spans[::2], spans[1::2], strict=True)]
-    tokens = tokenize(Strings.of([data]), np.ones(1, np.int64))
+    tokens = tokenize([Column(b"", 1, [data], [0])], ENGLISH)
     assert tokens.spans.tolist() == spans
-    assert [tokens.words[number] for number in tokens.stream] == plain
     slow = split(text, lambda character: " LDMU'+#"[CLASSES[ord(character)]])
     assert [text[start:end].encode() for start, end in slow] == plain
 
     terms = [word.term for word in ENGLISH.words_of(text)]
     assert terms == list(map(ENGLISH.term_of, plain))
+    assert terms == list(map(tokens.terms.item, tokens.stream))
     assert all(term >= FIRST_WORD and term.decode() for term in terms if term)
 
 

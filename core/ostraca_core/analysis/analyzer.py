@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import Stemmer
 
@@ -16,11 +16,8 @@ from ostraca_core.schema import Analyzer
 
 # Raise this with any change to splitting or folding.
 _RULES_VERSION = "1"
-_REMEMBERED_WORDS = 200_000
+_REMEMBERED_WORDS = 100_000
 _LONGEST_REMEMBERED = 40
-
-Key = TypeVar("Key", str, bytes)
-Value = TypeVar("Value")
 
 
 class Word(NamedTuple):
@@ -32,13 +29,13 @@ class Word(NamedTuple):
     paired: bool  # A character of an unspaced script that a pair beside it also covers.
 
 
-class _Memo(dict[Key, Value], Generic[Key, Value]):
+class _Memo(dict[str, list[Word]]):
     """Analyzes each distinct text once, in bounded memory, at the speed of a dict lookup."""
 
-    def __init__(self, compute: Callable[[Key], Value]) -> None:
-        self._compute: Callable[[Key], Value] = compute
+    def __init__(self, compute: Callable[[str], list[Word]]) -> None:
+        self._compute = compute
 
-    def __missing__(self, key: Key) -> Value:
+    def __missing__(self, key: str) -> list[Word]:
         value = self._compute(key)
         if len(key) <= _LONGEST_REMEMBERED:
             if len(self) >= _REMEMBERED_WORDS:
@@ -54,14 +51,12 @@ class Analysis:
         self._stopwords = frozenset(map(fold, analyzer.stopwords))
         self._common = frozenset(map(fold, COMMON_WORDS.get(analyzer.language or "", "").split()))
         self._min_length = analyzer.min_length
-        # The term for a word as a document spells it; empty if the word is removed.
-        self.term_of: Callable[[bytes], bytes] = _Memo[bytes, bytes](self._read_word).__getitem__
         # The words in a piece of query text.
         self.words_of: Callable[[str], list[Word]] = _Memo(self._read_text).__getitem__
 
-    def _read_word(self, word: bytes) -> bytes:
-        term = self._term(fold(word.decode()))
-        return word if term == word else term  # Lets the memo hold one object instead of two.
+    def term_of(self, word: bytes) -> bytes:
+        """The term for a word as a document spells it; empty if the word is removed."""
+        return self._term(fold(word.decode()))
 
     def _term(self, folded: str) -> bytes:
         term = folded.encode()

@@ -39,8 +39,9 @@ def emit(
     return on_false
 
 
-def check(steps: Sequence[int], entry: int, terms: int) -> None:
-    """Refuse a program that would lead a kernel outside its arrays."""
+def check(steps: Sequence[int], entry: int, terms: int) -> set[int]:
+    """Refuse a program that would lead a kernel astray. Returns the terms it needs placed."""
+    placed: set[int] = set()
     targets = {ACCEPT, REJECT}
     at = 0
     while at + TERMS < len(steps):
@@ -52,6 +53,9 @@ def check(steps: Sequence[int], entry: int, terms: int) -> None:
         if not (in_range and NO_FIELD <= field < terms and {on_true, on_false} <= targets):
             break
         targets.add(at)
+        if count > 1 or field != NO_FIELD:
+            placed.update(run)
         at += TERMS + count
     if at != len(steps) or entry not in targets:
         raise InvalidRequest("malformed query program")
+    return placed

@@ -1,15 +1,16 @@
 """From a batch of documents to a segment in memory: tokenize, analyze, invert, pack."""
 
 import io
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from ostraca_core import terms
 from ostraca_core.analysis.analyzer import Analysis
 from ostraca_core.hashing import hash_id
-from ostraca_shard.index.fields import EXACT, FieldValues
+from ostraca_shard.index.fields import EXACT, Column
 from ostraca_shard.index.postings import Postings, pack_postings
+from ostraca_shard.index.reading import take_strings
 from ostraca_shard.index.segment import Segment, SegmentWriter
 from ostraca_shard.index.store import Codec
 from ostraca_shard.index.strings import Strings, sort_strings
@@ -23,8 +24,17 @@ _LARGEST_COUNT = 0xFFFFFFFF
 _LAST_DOC, _NEXT_POSTING, _NEXT_POSITION = range(3)
 
 
+class Additions(NamedTuple):
+    ids: list[bytes]
+    docs: list[bytes]
+    numbers: list[int]  # Under which `columns` holds each one's values, perhaps among others'.
+    columns: list[Column]
+
+
 class _Batch(NamedTuple):
-    doc_ends: Ints  # Of each document's values.
+    doc_starts: Ints  # A document's values are values[start:stop].
+    doc_stops: Ints
+    values: Ints
     value_ends: Ints  # Of each value's tokens.
     value_weights: Ints
     value_fields: Ints  # The term of each value's field.
@@ -37,49 +47,43 @@ def short_hashes(ids: list[bytes]) -> U32:
     return (np.fromiter(map(hash_id, ids), np.uint64, len(ids)) >> 32).astype(np.uint32)
 
 
-def build_segment(
-    ids: list[bytes],
-    docs: list[bytes],
-    fields: FieldValues,
-    analysis: Analysis,
-    codec: Codec,
-    shift: int,
-) -> Segment:
-    slots = np.array(fields.slots, np.int64)
-    weights = np.array(fields.slot_weights, np.int64)[slots]
-    tokens = tokenize(Strings.of(fields.values), weights)
-    term_of, first_word = analysis.term_of, terms.FIRST_WORD
-    spelled = fields.slot_terms + [
-        word if word < first_word else term_of(word) for word in tokens.words
-    ]
+def build_segment(additions: Additions, analysis: Analysis, codec: Codec, shift: int) -> Segment:
+    ids, docs, numbers, columns = additions
+    tokens = tokenize(columns, analysis)
     # A removed word's term is empty, so with one more added, rank 0 always means removed.
-    ranks, firsts = sort_strings(Strings.of([*spelled, b""]))
+    spelled = Strings.join([tokens.terms, Strings.of([*(column.term for column in columns), b""])])
+    ranks, firsts = sort_strings(spelled)
     ranks -= 1
+    owners = np.fromiter(chain.from_iterable(column.owners for column in columns), np.int64)
+    values = owners.argsort(kind="stable")
+    owners, wanted = owners[values], np.array(numbers)
     batch = _Batch(
-        np.array(fields.ends, np.int64),
+        owners.searchsorted(wanted),
+        owners.searchsorted(wanted, "right"),
+        values,
         tokens.ends,
-        weights,
-        ranks[slots],
+        tokens.weights,
+        ranks[len(tokens.terms.offsets) - 1 :][tokens.columns],
         tokens.stream,
-        ranks[len(fields.slot_terms) :],
+        ranks,
     )
     postings, lengths, order = _invert(batch, len(firsts) - 1)
 
     sink = io.BytesIO()
     writer = SegmentWriter(sink)
     kept = writer.write_terms([pack_postings(postings, shift)])
-    writer.write_dictionary(Strings.of(list(map(spelled.__getitem__, firsts[1:][kept].tolist()))))
-    places = order.tolist()
-    ids, docs = list(map(ids.__getitem__, places)), list(map(docs.__getitem__, places))
-    stored = Strings.of(codec.compress(docs))
-    writer.write_documents(lengths[order], Strings.of(ids), short_hashes(ids), [stored])
+    writer.write_dictionary(take_strings(spelled, firsts[1:][kept]))
+    stored = take_strings(Strings.of(codec.compress(docs)), order)
+    writer.write_documents(
+        lengths[order], take_strings(Strings.of(ids), order), short_hashes(ids)[order], [stored]
+    )
     writer.finish(b"", shift, sum(map(len, docs)))
     return Segment(sink.getvalue(), codec)
 
 
 def _invert(batch: _Batch, term_count: int) -> tuple[Postings, U32, Ints]:
     """A counting sort: one pass sizes the lists, and one fills them, shortest document first."""
-    count = len(batch.doc_ends)
+    count = len(batch.doc_starts)
     lengths = np.empty(count, np.uint32)
     cursors = np.zeros((term_count, 3), np.int64)
     _walk(batch, np.arange(count), cursors, lengths, False, Postings.empty(0, 0, 0))
@@ -118,7 +122,8 @@ def _walk(
     for doc in range(len(order)):
         source = order[doc]
         position = length = 0
-        for value in range(batch.doc_ends[source - 1] if source else 0, batch.doc_ends[source]):
+        for at in range(batch.doc_starts[source], batch.doc_stops[source]):
+            value = batch.values[at]
             weight, field = batch.value_weights[value], batch.value_fields[value]
             step = 0 if weight == EXACT else 1  # Filter values have no place in the text.
             _note(cursors, field, doc, position * step, step | 1, fill, out)

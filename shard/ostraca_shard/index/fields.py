@@ -1,7 +1,13 @@
-"""From a document's JSON to the values that its index's fields take from it."""
+"""From documents' JSON to the values that their index's fields take from them.
 
-from dataclasses import dataclass, field
-from typing import Any
+A batch is read a column at a time, so that the loops over its documents run in C.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress, repeat
+from operator import is_
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -10,131 +16,163 @@ from ostraca_core.errors import InvalidRequest
 from ostraca_core.schema import Field, Number, Schema, Text
 from ostraca_core.values import encode_value
 
-# The weight of a slot whose values are terms already, and not text to split.
+# The weight of values that are terms already, and not text to split.
 EXACT = 0
+_UNDECLARED: dict[type, Field] = {str: Text(), int: Number(), float: Number()}
+_TOO_DEEP = "the document nests deeper than the limit of 256 levels"
 _decode = msgspec.json.Decoder().decode
 
 
-@dataclass(slots=True)
-class _Slot:
-    """A field, as numbered within one batch."""
+class Column(NamedTuple):
+    """Some of one field's values, each with the number of the document that it is from."""
 
-    number: int
-    name: str
-    kind: int
-    prefix: bytes
-    encoded: dict[object, bytes] = field(default_factory=dict)
+    term: bytes
+    weight: int
+    values: list[bytes]
+    owners: Sequence[int]
+
+
+class _Found(NamedTuple):
+    path: str
+    values: Sequence[Any]
+    owners: Sequence[int]
 
 
 class FieldValues:
-    """Collects the values of a batch of documents, in document order."""
+    """The order of one document's values never depends on the others in the batch."""
 
     def __init__(self, schema: Schema) -> None:
-        self.values: list[bytes] = []
-        self.slots: list[int] = []  # Of each value.
-        self.ends: list[int] = []  # Of each document's values.
-        self.slot_terms: list[bytes] = []
-        self.slot_weights: list[int] = []
+        self.columns: list[Column] = []
+        self.count = 0
         self._declared = schema.fields
-        self._readers: dict[str, list[str]] = {}
+        self._readers: dict[str, list[tuple[str, Field]]] = {}
         self._parents: set[str] = set()
         for name, declared in schema.fields.items():
             path = declared.source or name
-            self._readers.setdefault(path, []).append(name)
+            self._readers.setdefault(path, []).append((name, declared))
             self._parents.update(path[:at] for at, mark in enumerate(path) if mark == ".")
-        # Where strings at a path go, if that is a single text field: most values are of this kind.
-        self._plain_text: dict[str, int] = {}
-        self._known: dict[tuple[str, int], _Slot] = {}
+        self._failures: dict[int, str] = {}
 
-    def add(self, id: str, doc: bytes) -> None:
-        """Raises InvalidRequest, and keeps nothing of the document, if it does not fit."""
-        start = len(self.values)
+    def extend(self, ids: list[str], docs: list[bytes]) -> dict[int, str]:
+        """Number the documents from `count` on. Returns why any does not fit, by its number."""
+        owners, first_column = range(self.count, self.count + len(docs)), len(self.columns)
+        self.count, self._failures = owners.stop, {}
+        pending = self._members(_Found("", list(map(self._parse, ids, docs, owners)), owners))
+        while pending:
+            for kind, found in _by_type(pending.pop()):
+                if kind is list:
+                    owned = chain.from_iterable(map(repeat, found.owners, map(len, found.values)))
+                    pending.append(_Found(found.path, list(chain(*found.values)), list(owned)))
+                elif kind is dict and found.path not in self._readers:
+                    pending += self._members(found._replace(path=found.path + "."))
+                elif self._declared:
+                    for name, declared in self._readers.get(found.path, ()):
+                        self._take(name, declared, kind, found)
+                elif kind in _UNDECLARED:
+                    self._take(found.path, _UNDECLARED[kind], kind, found)
+        self._check_field_counts(self.columns[first_column:])
+        return self._failures
+
+    def _parse(self, id: str, doc: bytes, owner: int) -> dict[str, Any]:
         try:
+            limits.check_id(id)
+            limits.check_document_size(doc)
             parsed = parse_document(doc)
-            given = parsed.get("id")
-            if given != id and not (type(given) is int and str(given) == id):
-                raise InvalidRequest(f'its "id" is not {id!r}')
-            parsed["id"] = id
-            self._read_object(parsed, "")
-            if len(self.values) - start > limits.INDEXED_FIELDS:
-                self._check_field_count(start)
-        except (InvalidRequest, RecursionError) as error:
-            del self.values[start:], self.slots[start:]
-            deep = isinstance(error, RecursionError)
-            raise InvalidRequest("the document nests too deeply" if deep else str(error)) from None
-        self.ends.append(len(self.values))
-
-    def _check_field_count(self, start: int) -> None:
-        names = {self.slot_terms[slot][1:] for slot in self.slots[start:]}
-        if len(names) > limits.INDEXED_FIELDS:
-            raise InvalidRequest("the document has more than the limit of 1,000 indexed fields")
-
-    def _read_object(self, content: dict[str, Any], prefix: str) -> None:
-        for path, value in content.items():
-            if prefix:
-                path = prefix + path
-            if type(value) is str and path in self._plain_text:
-                if value:
-                    self.values.append(value.encode())
-                    self.slots.append(self._plain_text[path])
-            elif path in self._readers or path in self._parents if self._declared else path != "id":
-                self._read(path, value)
-
-    def _read(self, path: str, value: object) -> None:
-        kind = type(value)
-        if not self._declared and (kind is int or kind is float):
-            self._take(self._slot(path, _NUMBER), value)
-        elif value is None or value == "":
-            pass
-        elif isinstance(value, list):
-            for item in value:
-                self._read(path, item)
-        elif isinstance(value, dict) and not (value and path in self._readers):
-            self._read_object(value, path + ".")
-        elif self._declared:
-            for name in self._readers.get(path, ()):
-                self._take(self._slot(name, self._declared[name]), value)
-        elif kind is str:
-            self._take(self._slot(path, _TEXT), value)
-
-    def _take(self, slot: _Slot, value: object) -> None:
-        try:
-            if slot.kind == Text.kind:
-                encoded = encode_value(slot.kind, value)
-            elif type(value) is not int and type(value) is not str:
-                encoded = slot.prefix + encode_value(slot.kind, value)
-            elif not (encoded := slot.encoded.get(value, b"")):
-                encoded = slot.encoded[value] = slot.prefix + encode_value(slot.kind, value)
+            if (given := parsed.get("id")) != id:
+                if type(given) is not int or str(given) != id:
+                    raise InvalidRequest(f'its "id" is not {id!r}')
+                parsed["id"] = id
         except InvalidRequest as error:
-            raise InvalidRequest(f"field {slot.name!r:.80}: {error}") from None
-        self.values.append(encoded)
-        self.slots.append(slot.number)
+            self._failures[owner] = str(error)
+            return {}
+        return parsed
 
-    def _slot(self, name: str, declared: Field) -> _Slot:
-        if slot := self._known.get((name, declared.kind)):
-            return slot
-        slot = _Slot(len(self.slot_terms), name, declared.kind, terms.value_prefix(name))
-        self._known[name, declared.kind] = slot
-        if isinstance(declared, Text):
-            self.slot_terms.append(terms.text_field(name))
-            self.slot_weights.append(declared.weight)
-            path = declared.source or name
-            if len(self._readers.get(path, ())) <= 1:
-                self._plain_text[path] = slot.number
+    def _members(self, objects: _Found) -> list[_Found]:
+        """Turn objects into a column per key. Those with the same keys are turned together."""
+        shapes: dict[tuple[str, ...], list[int]] = {}
+        for at, shape in enumerate(map(tuple, objects.values)):
+            shapes.setdefault(shape, []).append(at)
+        members: dict[str, tuple[list[Any], list[int]]] = {}
+        for shape, places in shapes.items():
+            owners = list(map(objects.owners.__getitem__, places))
+            rows = map(dict.values, map(objects.values.__getitem__, places))
+            for key, column in zip(shape, zip(*rows, strict=True), strict=True):
+                if self._is_wanted(objects.path + key):
+                    values, their_owners = members.setdefault(objects.path + key, ([], []))
+                    values += column
+                    their_owners += owners
+        return [_Found(path, *members[path]) for path in sorted(members, reverse=True)]
+
+    def _is_wanted(self, path: str) -> bool:
+        return path in self._readers or path in self._parents if self._declared else path != "id"
+
+    def _take(self, name: str, declared: Field, kind: type, found: _Found) -> None:
+        _, values, owners = found
+        if kind in (str, dict) and not all(values):
+            values, owners = list(filter(None, values)), list(compress(owners, values))
+        if not values:
+            return
+        if isinstance(declared, Text) and kind is str:
+            encoded = list(map(str.encode, values))
+            self.columns.append(Column(terms.text_field(name), declared.weight, encoded, owners))
+            return
+        # Each distinct value is encoded once. Objects never fit, and their text says why.
+        keys = list(map(repr, values)) if kind is dict else values
+        prefix, encodings, reasons = terms.value_prefix(name), {}, {}
+        for key, value in dict(zip(keys, values, strict=True)).items():
+            try:
+                encodings[key] = prefix + encode_value(declared.kind, value)
+            except InvalidRequest as error:
+                encodings[key], reasons[key] = prefix, f"field {name!r:.80}: {error}"
+        for key, owner in zip(keys, owners, strict=True) if reasons else ():
+            if key in reasons:
+                self._failures.setdefault(owner, reasons[key])
+        encoded = list(map(encodings.__getitem__, keys))
+        self.columns.append(Column(terms.value_field(name), EXACT, encoded, owners))
+
+    def _check_field_counts(self, columns: list[Column]) -> None:
+        if len(columns) > limits.INDEXED_FIELDS:
+            held = {(column.term[1:], owner) for column in columns for owner in column.owners}
+            for owner, count in Counter(owner for _, owner in held).items():
+                if count > limits.INDEXED_FIELDS:
+                    reason = "the document has more than the limit of 1,000 indexed fields"
+                    self._failures.setdefault(owner, reason)
+
+
+def _by_type(found: _Found) -> Iterator[tuple[type, _Found]]:
+    types = list(map(type, found.values))
+    kinds = set(types)
+    for kind in sorted(kinds - {type(None)}, key=str):
+        if len(kinds) == 1:
+            yield kind, found
         else:
-            self.slot_terms.append(terms.value_field(name))
-            self.slot_weights.append(EXACT)
-        return slot
-
-
-_TEXT, _NUMBER = Text(), Number()
+            chosen = list(map(is_, types, repeat(kind)))
+            values, owners = compress(found.values, chosen), compress(found.owners, chosen)
+            yield kind, _Found(found.path, list(values), list(owners))
 
 
 def parse_document(doc: bytes) -> dict[str, Any]:
     try:
         parsed = _decode(doc)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise InvalidRequest(f"the document cannot be read as JSON: {error}") from None
+    except RecursionError:
+        raise InvalidRequest(_TOO_DEEP) from None
     if not isinstance(parsed, dict):
         raise InvalidRequest("the document is not a JSON object")
+    # How deep Python can parse depends on the caller, and what is stored must always parse again.
+    if (
+        len(doc) > 2 * limits.DOCUMENT_DEPTH
+        and doc.count(b"[") + doc.count(b"{") > limits.DOCUMENT_DEPTH
+    ):
+        _check_depth(parsed)
     return parsed
+
+
+def _check_depth(parsed: object) -> None:
+    level: list[Any] = [parsed]
+    for _ in range(limits.DOCUMENT_DEPTH):
+        inner = chain.from_iterable(each.values() if type(each) is dict else each for each in level)
+        if not (level := [each for each in inner if type(each) is dict or type(each) is list]):
+            return
+    raise InvalidRequest(_TOO_DEEP)

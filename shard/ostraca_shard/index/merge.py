@@ -14,7 +14,7 @@ from ostraca_shard.index.segment import LiveSegment, Segment, SegmentWriter
 from ostraca_shard.index.store import Codec
 from ostraca_shard.index.strings import Strings, sort_strings
 from ostraca_shard.jit import U32, Bytes, Ints, Table, kernel
-from ostraca_shard.memory import SLACK, as_bytes, unsigned
+from ostraca_shard.memory import unsigned
 
 DROPPED = 0xFFFFFFFF
 _EXHAUSTED = 1 << 40
@@ -88,9 +88,7 @@ def _chunks(sizes: Ints | U32, between_chunks: Callable[[], None]) -> Iterator[t
 
 def _unite_terms(segments: list[Segment]) -> tuple[list[Ints], Ints]:
     """Return each source's terms' ranks in the merged dictionary, and a source of each rank."""
-    data = np.concatenate([*(each.terms.content() for each in segments), as_bytes(bytes(SLACK))])
-    sizes = np.concatenate([[0], *(np.diff(each.terms.offsets) for each in segments)])
-    ranks, chosen = sort_strings(Strings(data, sizes.cumsum().astype(np.uint32)))
+    ranks, chosen = sort_strings(Strings.join([segment.terms for segment in segments]))
     firsts = np.cumsum([0, *(segment.term_count for segment in segments)])
     owners = np.searchsorted(firsts, chosen, side="right") - 1
     return np.split(ranks, firsts[1:-1]), owners << SEGMENT_SHIFT | chosen - firsts[owners]
@@ -186,8 +184,7 @@ def _copy_documents(
     if not len(foreign):
         return stored
     docs = stored.items(0, len(references))
-    for at in foreign.tolist():
-        (docs[at],) = codec.compress(
-            [segments[owners[at]].codec.decompressor().decompress(docs[at])]
-        )
+    plain = [segments[owners[at]].codec.decompressor().decompress(docs[at]) for at in foreign]
+    for at, doc in zip(foreign.tolist(), codec.compress(plain), strict=True):
+        docs[at] = doc
     return Strings.of(docs)

@@ -15,7 +15,7 @@ from ostraca_shard.index.postings import (
 from ostraca_shard.index.segment import Segment
 from ostraca_shard.index.strings import Strings, compare, given_string
 from ostraca_shard.jit import U32, Buffer, Ints, Table, kernel
-from ostraca_shard.memory import SLACK, bits_at, unsigned, word_at
+from ostraca_shard.memory import SLACK, address_of, bits_at, unsigned, word_at
 
 ABSENT = -1
 _NOTHING = Postings.empty(0, 0, 0)
@@ -54,6 +54,11 @@ def read_strings(
     data = np.empty(offsets[count] + SLACK, np.uint8)
     _copy_strings(table, column, references[:count], ending[0] if ending else 0, offsets, data)
     return Strings(data, offsets[: count + 1])
+
+
+def take_strings(strings: Strings, numbers: Ints) -> Strings:
+    row = [number for array in strings for number in (address_of(array), array.nbytes)]
+    return read_strings(np.array([row]), 0, numbers)
 
 
 @kernel

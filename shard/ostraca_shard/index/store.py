@@ -32,7 +32,8 @@ class Codec:
             self._contexts.compressor = zstandard.ZstdCompressor(
                 dict_data=self._prepared, compression_params=_PARAMETERS
             )
-        return list(map(self._contexts.compressor.compress, docs))
+        # One call, since each gives up the GIL and must then wait for it behind the searches.
+        return list(map(bytes, self._contexts.compressor.multi_compress_to_buffer(docs)))
 
     def decompressor(self) -> zstandard.ZstdDecompressor:
         if not hasattr(self._contexts, "decompressor"):

@@ -1,5 +1,6 @@
 """Byte strings inside kernels: comparing, sorting and hashing them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,12 @@ class Strings(NamedTuple):
                 "the fields of one batch of documents read more than 1 GiB of text"
             )
         return cls(as_bytes(data), offsets)
+
+    @classmethod
+    def join(cls, parts: Sequence["Strings"]) -> "Strings":
+        data = np.concatenate([*(part.content() for part in parts), as_bytes(_PADDING)])
+        sizes = np.concatenate([[0], *(part.offsets[1:] - part.offsets[:-1] for part in parts)])
+        return cls(data, sizes.cumsum().astype(np.uint32))
 
     def item(self, number: int) -> bytes:
         return self.data[self.offsets[number] : self.offsets[number + 1]].tobytes()

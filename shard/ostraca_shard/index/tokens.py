@@ -1,53 +1,106 @@
-"""From field values to a stream of numbered words, so that Python sees each distinct word once."""
+"""From field values to a stream of numbered terms. Python analyzes only words never seen before."""
 
+from itertools import chain
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from ostraca_core.analysis.analyzer import Analysis
 from ostraca_core.analysis.splitting import CLASSES, split_words
-from ostraca_shard.index.fields import EXACT
+from ostraca_core.terms import FIRST_WORD
+from ostraca_shard.index.fields import EXACT, Column
+from ostraca_shard.index.reading import take_strings
 from ostraca_shard.index.strings import Strings, chunk, compare, piece
-from ostraca_shard.jit import U32, Bytes, Ints, kernel
-from ostraca_shard.memory import as_bytes, unsigned
+from ostraca_shard.jit import U32, Buffer, Bytes, Ints, inlined, kernel
+from ostraca_shard.memory import SLACK, Region, as_bytes, byte_at, unsigned
 
 _CLASSES = as_bytes(CLASSES)
 _MULTIPLIER = -0x61C8864680B583EB  # 2**64 over the golden ratio.
 _FULL = -1
+_FIRST_CAPACITY = 1 << 12
+_LARGEST_KEPT = 1 << 18
+_BYTES_PER_WORD = 24
 
 
 class Tokens(NamedTuple):
-    words: list[bytes]  # Distinct, as spelled.
-    stream: U32  # Indexes into `words`.
-    spans: U32  # The start and end of each token in the values' data.
+    values: Strings  # Column after column.
+    columns: Ints  # Which one each value is from.
+    weights: Ints  # Of each value.
     ends: Ints  # Of each value's tokens.
+    stream: U32  # Each token's index into `terms`.
+    spans: U32  # Each token's start and end in the values' data.
+    terms: Strings  # One for each distinct spelling; empty if the analyzer removes it.
 
 
-class _Vocabulary(NamedTuple):
+class _Words(NamedTuple):
     """An open-addressing hash table. A word of up to 8 bytes is compared without leaving it."""
 
     slots: Ints  # Pairs: the word's first chunk; then its size << 32 | its number + 1.
-    starts: U32  # Where each word first occurs.
-    stops: U32
+    spellings: Buffer
+    offsets: U32
+    places: U32  # A word's index + 1 among those of the present batch, or 0.
+    used: Ints  # The reverse.
 
 
-def tokenize(values: Strings, weights: Ints) -> Tokens:
-    """Split each value into words, unless its weight is EXACT: that one is a token as it is."""
-    size = len(values.data)
+class _Vocabulary:
+    """The words met so far, and their terms. It starts afresh when full."""
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity, self.count = capacity, 0
+        spellings = np.empty(_BYTES_PER_WORD * capacity + SLACK, np.uint8)
+        offsets, places, term_offsets = np.zeros((3, capacity + 1), np.uint32)
+        slots, used = np.zeros(4 * capacity, np.int64), np.empty(capacity, np.int64)
+        self.words = _Words(slots, spellings, offsets, places, used)
+        self.terms = Strings(np.empty_like(spellings), term_offsets)
+
+    def analyze_up_to(self, count: int, analysis: Analysis) -> None:
+        words = Strings(self.words.spellings, self.words.offsets).items(self.count, count)
+        new = Strings.of([word if word < FIRST_WORD else analysis.term_of(word) for word in words])
+        data, offsets = self.terms
+        start = int(offsets[self.count])
+        if start + len(new.data) > len(data):  # Folding can lengthen words.
+            data = np.resize(data, 2 * (start + len(new.data)))
+        data[start : start + len(new.data)] = new.data
+        offsets[self.count : count + 1] = new.offsets + start
+        self.terms, self.count = Strings(data, offsets), count
+
+
+# A thread takes one for as long as it tokenizes, so none waits for another.
+_idle: WeakKeyDictionary[Analysis, list[_Vocabulary]] = WeakKeyDictionary()
+
+
+def tokenize(columns: list[Column], analysis: Analysis) -> Tokens:
+    """Split each value into words, unless its weight is EXACT: that one is a term as it is."""
+    values = Strings.of(list(chain.from_iterable(column.values for column in columns)))
+    sizes = np.array([len(column.values) for column in columns], np.int64)
+    of_column = np.arange(len(columns)).repeat(sizes)
+    weights = np.array([column.weight for column in columns], np.int64)[of_column]
     # Untouched pages cost nothing, so these are sized for the worst case.
-    stream, spans = np.empty(size, np.uint32), np.empty(2 * size, np.uint32)
+    stream, spans = np.empty(len(values.data), np.uint32), np.empty(2 * len(values.data), np.uint32)
     ends = np.empty(len(weights), np.int64)
-    capacity = 1 << min(size // 24 + 16, 1 << 18).bit_length()
+
+    idle = _idle.setdefault(analysis, [])
+    try:
+        vocabulary = idle.pop()
+    except IndexError:
+        vocabulary = _Vocabulary(_FIRST_CAPACITY)
     while True:
-        places = (np.empty(capacity // 2, np.uint32) for _ in range(2))
-        vocabulary = _Vocabulary(np.zeros(2 * capacity, np.int64), *places)
-        distinct = _tokenize(values, weights, _CLASSES, vocabulary, stream, spans, ends)
-        if distinct != _FULL:
+        words = vocabulary.words
+        count, used = _tokenize(
+            values, weights, _CLASSES, words, vocabulary.count, stream, spans, ends
+        )
+        if count != _FULL:
             break
-        capacity *= 4
-    cuts = map(slice, vocabulary.starts[:distinct].tolist(), vocabulary.stops[:distinct].tolist())
-    count = ends[-1] if len(ends) else 0
-    words = list(map(values.data.tobytes().__getitem__, cuts))
-    return Tokens(words, stream[:count], spans[: 2 * count], ends)
+        grows = vocabulary.capacity < _LARGEST_KEPT or not vocabulary.count
+        vocabulary = _Vocabulary(vocabulary.capacity * (4 if grows else 1))
+    if count > vocabulary.count:
+        vocabulary.analyze_up_to(count, analysis)
+    terms = take_strings(vocabulary.terms, words.used[:used])
+    if vocabulary.capacity <= _LARGEST_KEPT and len(idle) < 2:
+        idle.append(vocabulary)
+    tokens = ends[-1] if len(ends) else 0
+    return Tokens(values, of_column, weights, ends, stream[:tokens], spans[: 2 * tokens], terms)
 
 
 @kernel
@@ -55,47 +108,63 @@ def _tokenize(
     values: Strings,
     weights: Ints,
     classes: Bytes,
-    vocabulary: _Vocabulary,
+    words: _Words,
+    known: int,
     stream: U32,
     spans: U32,
     ends: Ints,
-) -> int:
-    """Return the number of distinct words, or _FULL if the vocabulary is too small."""
-    text, (slots, starts, stops) = values.data, vocabulary
-    mask = len(slots) // 2 - 1
-    count = distinct = 0
+) -> tuple[int, int]:
+    """Return how many words are now known, or _FULL, and how many of them the values use."""
+    text, count, used = values.data, 0, 0
     for value in range(len(ends)):
         begin, end = values.offsets[value] + 0, values.offsets[value + 1] + 0
         if weights[value] == EXACT:
             spans[2 * count], spans[2 * count + 1] = begin, end
-            found = 1
+            count += 1
         else:
-            found = split_words(text, begin, end, classes, spans[2 * count :]) // 2  # type: ignore[arg-type]
-        for token in range(count, count + found):
-            start, stop = spans[unsigned(2 * token)] + 0, spans[unsigned(2 * token + 1)] + 0
-            word = piece(text, start, stop)
-            first = chunk(word, 0)
-            mixed = first * _MULTIPLIER
-            for offset in range(8, word.size, 8):
-                mixed = (mixed ^ mixed >> 32 ^ chunk(word, offset)) * _MULTIPLIER
-            slot = (mixed ^ mixed >> 32) * _MULTIPLIER >> 32 & mask
-            while True:
-                entry = slots[unsigned(2 * slot + 1)]
-                number = (entry & 0xFFFFFFFF) - 1
-                if entry == 0:
-                    if distinct == len(starts):
-                        return _FULL
-                    number, distinct = distinct, distinct + 1
-                    slots[2 * slot], slots[2 * slot + 1] = first, word.size << 32 | distinct
-                    starts[number], stops[number] = start, stop
-                    break
-                if slots[unsigned(2 * slot)] == first and entry >> 32 == word.size:  # noqa: SIM102
-                    if word.size <= 8 or not compare(
-                        word, piece(text, starts[number] + 0, stops[number] + 0)
-                    ):
-                        break
-                slot = (slot + 1) & mask
-            stream[unsigned(token)] = number
-        count += found
+            count += split_words(text, begin, end, classes, spans[2 * count :]) // 2  # type: ignore[arg-type]
         ends[value] = count
-    return distinct
+    for token in range(count):
+        start, stop = spans[unsigned(2 * token)] + 0, spans[unsigned(2 * token + 1)] + 0
+        number = _intern(words, known, piece(text, start, stop))
+        if number == _FULL:
+            return _FULL, 0
+        known += number == known
+        stream[unsigned(token)] = number
+    for token in range(count):
+        word = stream[unsigned(token)]
+        if not words.places[word]:
+            words.used[used] = word
+            words.places[word] = used = used + 1
+        stream[unsigned(token)] = words.places[word] - 1
+    for place in range(used):
+        words.places[words.used[place]] = 0
+    return known, used
+
+
+@inlined
+def _intern(words: _Words, known: int, word: Region) -> int:
+    """Return the word's number: `known` if it is new, or _FULL if there is no room for it."""
+    slots, spellings, offsets = words.slots, words.spellings, words.offsets
+    first, mask = chunk(word, 0), len(slots) // 2 - 1
+    mixed = first * _MULTIPLIER
+    for offset in range(8, word.size, 8):
+        mixed = (mixed ^ mixed >> 32 ^ chunk(word, offset)) * _MULTIPLIER
+    slot = (mixed ^ mixed >> 32) * _MULTIPLIER >> 32 & mask
+    while slots[unsigned(2 * slot + 1)]:
+        entry: int = slots[unsigned(2 * slot + 1)]
+        if slots[unsigned(2 * slot)] == first and entry >> 32 == word.size:
+            number = (entry & 0xFFFFFFFF) - 1
+            if word.size <= 8:
+                return number
+            if not compare(word, piece(spellings, offsets[number] + 0, offsets[number + 1] + 0)):
+                return number
+        slot = (slot + 1) & mask
+    start = offsets[known] + 0
+    if known == len(words.used) or start + word.size + SLACK > len(spellings):
+        return _FULL
+    for at in range(word.size):
+        spellings[start + at] = byte_at(word, at)
+    offsets[known + 1] = start + word.size
+    slots[2 * slot], slots[2 * slot + 1] = first, word.size << 32 | known + 1
+    return known

@@ -11,14 +11,16 @@ from ostraca_core.query import program
 from ostraca_core.scoring import formula_for
 from ostraca_core.terms import expanded_among
 from ostraca_protos import cluster_pb2 as pb
+from ostraca_shard.index.layout import SEGMENT_SHIFT
 from ostraca_shard.index.reading import locate_terms
 from ostraca_shard.jit import Bytes, Floats, Ints, Table
 from ostraca_shard.memory import SLACK, address_of, as_bytes
 from ostraca_shard.search import scratch
 from ostraca_shard.search.columns import filter_bits
 from ostraca_shard.search.expansion import expand
-from ostraca_shard.search.ranking import Request, rank
+from ostraca_shard.search.ranking import Request, rank, score_hits
 from ostraca_shard.search.scratch import Queries, scratch_for
+from ostraca_shard.search.union import change_bits, complement, lists_of, no_bits, unite
 from ostraca_shard.search.view import View
 
 _NO_ID = as_bytes(bytes(SLACK))
@@ -43,7 +45,9 @@ class QueryBatch:
         self.documents, self.words = wire.documents, wire.words
         self.formula = formula_for(wire.scorer, wire.documents, wire.words)
         self._window = window
-        self._held: list[Bytes] = []  # The kernel gets only these arrays' addresses.
+        # The kernel gets only these arrays' addresses, so they must be held.
+        self._expansions: list[Bytes] = []
+        self._filter_bits = [filter_bits(each, filters) for each in view.segments if filters]
 
         counts = np.frombuffer(wire.term_counts, np.int64)
         frequencies = np.frombuffer(wire.frequencies, np.int64).copy()
@@ -56,13 +60,18 @@ class QueryBatch:
         shapes[:, scratch.TERM_COUNT] = counts
         shapes[:, scratch.ENTRY] = program.ACCEPT
         roles = np.zeros(len(self.terms), np.int64)
-        steps = _read_structures(wire.structures, shapes, roles) if wire.structures else _NO_STEPS
+        placed: set[int] = set()
+        steps = (
+            _read_structures(wire.structures, shapes, roles, placed)
+            if wire.structures
+            else _NO_STEPS
+        )
         ordinals = locate_terms(view.table, self.terms)
-        expanded = self._expand(ordinals, wire)
+        expanded = self._expand(ordinals, placed)
         self.queries = Queries(shapes, ordinals, expanded, frequencies, boosts, roles, steps)
         self._masks = np.zeros((len(view.segments), 2), np.int64)
-        for at, segment in enumerate(view.segments if filters else ()):
-            self._masks[at] = self._hold(filter_bits(segment, filters))
+        if self._filter_bits:
+            self._masks[:] = list(map(_place, self._filter_bits))
 
     def __len__(self) -> int:
         return len(self.queries.shapes)
@@ -84,43 +93,78 @@ class QueryBatch:
         return Hits(references, scores, sizes)
 
     def every_match(self, query: int) -> Hits:
-        one = self.queries._replace(shapes=self.queries.shapes[query : query + 1])
-        references, scores, sizes = self._rank(one, self.view.documents + 1, None, exhaustive=True)
+        room = self.view.documents + 1
+        references, scores, sizes = self._rank(self._only(query), room, None, exhaustive=True)
         return Hits(references[: sizes[0]], scores[: sizes[0]], sizes)
+
+    def match_bits(self, query: int) -> list[Ints]:
+        """For each segment, a bit per document that matches. Mostly this needs no scoring."""
+        first, count, _, entry, is_open = self.queries.shapes[query].tolist()
+        if entry != program.ACCEPT or self.queries.roles[first : first + count].any():
+            references = self.every_match(query).references
+            owners, docs = references >> SEGMENT_SHIFT, references.astype(np.uint32)
+            found = [no_bits(segment) for segment in self.view.segments]
+            for number, bits in enumerate(found):
+                change_bits(bits, docs[owners == number], True)
+            return found
+        found = []
+        for number, (segment, dead, _) in enumerate(self.view.live):
+            ordinals = self.queries.ordinals[first : first + count, number]
+            lists = lists_of(segment, ordinals[ordinals >= 0])
+            if len(self.queries.expanded):
+                rows = scratch.FIRST_EXPANDED - ordinals[ordinals <= scratch.FIRST_EXPANDED]
+                lists = np.concatenate([lists, self.queries.expanded[rows]])
+            bits = complement(segment, no_bits(segment)) if is_open else unite(segment, lists)
+            if self._filter_bits:
+                bits &= self._filter_bits[number]
+            change_bits(bits, segment.death_log[:dead], False)
+            found.append(bits)
+        return found
+
+    def scores(self, query: int, references: Ints) -> Floats:
+        scores, terms = np.empty(len(references)), scratch_for(self._window).terms
+        request = self._request(None, exhaustive=False)
+        score_hits(self.view.table, self._only(query), request, terms, references, scores)
+        return scores
+
+    def _only(self, query: int) -> Queries:
+        return self.queries._replace(shapes=self.queries.shapes[query : query + 1])
+
+    def _request(self, after: pb.Position | None, exhaustive: bool) -> Request:
+        position = (math.inf, _NO_ID, 0)
+        if after is not None:
+            position = (after.score, as_bytes(after.id + bytes(SLACK)), len(after.id))
+        return Request(self.formula, self.documents, self._masks, *position, exhaustive)
 
     def _rank(
         self, queries: Queries, room: int, after: pb.Position | None, exhaustive: bool
     ) -> Hits:
         count = len(queries.shapes)
-        hits = Hits(
-            np.empty(count * room, np.int64), np.empty(count * room), np.empty(count, np.int64)
+        references, scores = np.empty(count * room, np.int64), np.empty(count * room)
+        sizes, request = np.empty(count, np.int64), self._request(after, exhaustive)
+        rank(
+            self.view.table, queries, request, scratch_for(self._window), scores, references, sizes
         )
-        position = (math.inf, _NO_ID, 0)
-        if after is not None:
-            position = (after.score, as_bytes(after.id + bytes(SLACK)), len(after.id))
-        request = Request(self.formula, self.documents, self._masks, *position, exhaustive)
-        work = scratch_for(self._window)
-        rank(self.view.table, queries, request, work, hits.scores, hits.references, hits.sizes)
-        return hits
+        return Hits(references, scores, sizes)
 
-    def _hold(self, padded: Bytes) -> tuple[int, int]:
-        self._held.append(padded)
-        return address_of(padded), len(padded) - SLACK
-
-    def _expand(self, ordinals: Table, wire: pb.Queries) -> Table:
+    def _expand(self, ordinals: Table, placed: set[int]) -> Table:
         rows: list[tuple[int, int]] = []
         for at in expanded_among(self.terms):
-            # Only a program reads positions.
-            positions = any(structure.steps for structure in wire.structures)
             for number, segment in enumerate(self.view.segments):
                 ordinals[at, number] = scratch.FIRST_EXPANDED - len(rows)
-                rows.append(self._hold(expand(segment, self.terms[at], positions).packed))
+                self._expansions.append(expand(segment, self.terms[at], at in placed).packed)
+                rows.append(_place(self._expansions[-1]))
         return np.array(rows) if rows else _NO_ROWS
 
 
+def _place(padded: Bytes | Ints) -> tuple[int, int]:
+    return address_of(padded), padded.nbytes - SLACK
+
+
 def _read_structures(
-    structures: Sequence[pb.Queries.Structure], shapes: Table, roles: Ints
+    structures: Sequence[pb.Queries.Structure], shapes: Table, roles: Ints, placed: set[int]
 ) -> Ints:
+    """Fill in the shapes, the roles and the terms whose positions are read. Returns the steps."""
     steps: list[int] = []
     layout, its_roles = shapes.tolist(), bytearray(len(roles))
     for structure in structures:
@@ -128,7 +172,8 @@ def _read_structures(
         shape, own = layout[structure.query], list(structure.steps)
         first, count = shape[scratch.FIRST_TERM], shape[scratch.TERM_COUNT]
         _require(len(structure.roles) == count)
-        program.check(own, structure.entry, count)
+        if own or structure.entry != program.ACCEPT:
+            placed.update(first + term for term in program.check(own, structure.entry, count))
         its_roles[first : first + count] = structure.roles
         shape[scratch.FIRST_STEP :] = len(steps), structure.entry, structure.open
         steps += own

@@ -6,19 +6,22 @@ terms, and a document's ordinal within the run stands for its value.
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from ostraca_core import terms
-from ostraca_protos.cluster_pb2 import Filter, SortField
+from ostraca_protos.cluster_pb2 import Filter, Position, SortField
 from ostraca_shard.index.reading import locate_terms, read_postings, term_range
 from ostraca_shard.index.segment import Segment
 from ostraca_shard.index.strings import sort_strings
-from ostraca_shard.jit import U32, Bytes, Ints
-from ostraca_shard.memory import SLACK
+from ostraca_shard.jit import U32, Ints, kernel
+from ostraca_shard.memory import trailing_zeros, unsigned
+from ostraca_shard.search.union import complement, lists_of, set_bits, unite
 
 _MISSING = 0xFFFFFFFF
+_WALKED_PER_HIT = 200
 _REVERSED = bytes(range(255, -1, -1))
 
 
@@ -31,27 +34,17 @@ class _Column(NamedTuple):
     run: Ints  # The field's first ordinal, and how many values it has.
 
 
-def filter_bits(segment: Segment, filters: Sequence[Filter]) -> Bytes:
+def filter_bits(segment: Segment, filters: Sequence[Filter]) -> Ints:
     """A bit per document: whether it passes every filter."""
-    bits = _passing(segment, filters[0])
-    for each in filters[1:]:
-        bits = bits & _passing(segment, each)
-    return bits
+    return reduce(np.bitwise_and, [_passing(segment, each) for each in filters])
 
 
-def passing_documents(segment: Segment, filters: Sequence[Filter]) -> Ints:
-    bits = filter_bits(segment, filters)
-    return np.flatnonzero(np.unpackbits(bits, count=segment.count, bitorder="little"))
-
-
-def _passing(segment: Segment, condition: Filter) -> Bytes:
-    def compute() -> tuple[Bytes]:
+def _passing(segment: Segment, condition: Filter) -> Ints:
+    def compute() -> tuple[Ints]:
         ends = locate_terms(segment.table, [*condition.lows, *condition.highs], exact=False)
         runs = [np.arange(low, high) for low, high in ends.reshape(2, -1).T.tolist()]
-        ordinals = np.concatenate([np.empty(0, np.int64), *runs])
-        passing = np.full(segment.count + 8 * SLACK, condition.negated)
-        passing[read_postings(segment, ordinals).docs] = not condition.negated
-        return (np.packbits(passing, bitorder="little"),)
+        bits = unite(segment, lists_of(segment, np.concatenate([np.empty(0, np.int64), *runs])))
+        return (complement(segment, bits) if condition.negated else bits,)
 
     return segment.derived(("filter", condition.SerializeToString()), compute)[0]
 
@@ -75,18 +68,27 @@ def _value(segment: Segment, field: str, ordinal: int) -> bytes:
     return segment.terms.item(ordinal)[len(terms.value_prefix(field)) :]
 
 
-def count_values(segment: Segment, field: str, docs: Ints) -> tuple[Ints, Ints]:
+def count_values(segment: Segment, field: str, bits: Ints) -> tuple[Ints, Ints]:
     """The ordinals of the values that these documents have, and how many have each."""
     column = _column(segment, field)
-    values = column.least[docs]
-    values = values[values != _MISSING]
-    if len(column.other_docs):
-        chosen = np.zeros(segment.count, np.bool_)
-        chosen[docs] = True
-        values = np.concatenate([values, column.other_values[chosen[column.other_docs]]])
-    counts = np.bincount(values)
-    present = np.flatnonzero(counts)
+    counts = np.zeros(column.run[1], np.int64)
+    _tally(bits, column, counts)
+    present = counts.nonzero()[0]
     return present + column.run[0], counts[present]
+
+
+@kernel
+def _tally(bits: Ints, column: _Column, counts: Ints) -> None:
+    for at in range(len(bits)):
+        word = bits[at]
+        while word:
+            value = column.least[unsigned(at << 6 | trailing_zeros(word))]
+            word &= word - 1
+            if value != _MISSING:
+                counts[value] += 1
+    for at in range(len(column.other_docs)):
+        doc = column.other_docs[at]
+        counts[column.other_values[at]] += bits[doc >> 6] >> (doc & 63) & 1
 
 
 class Ordering:
@@ -98,7 +100,7 @@ class Ordering:
     def __init__(self, segment: Segment, fields: Sequence[SortField]) -> None:
         self._segment = segment
         self._fields = [(each.field, each.descending) for each in fields]
-        self._order, self.ranks, *self._ordinals = segment.derived(
+        self._order, self._ranks, *self._ordinals = segment.derived(
             ("sort", *self._fields), self._sort
         )
 
@@ -114,9 +116,21 @@ class Ordering:
                 key += b"\x00" + (value.translate(_REVERSED) if descending else value)
         return key
 
-    def first_rank_after(self, key: bytes, id: bytes) -> int:
-        ids = self._segment.ids
-        return bisect_right(self._order, (key, id), key=lambda doc: (self.key(doc), ids.item(doc)))
+    def first(self, bits: Ints, limit: int, after: Position | None) -> list[int]:
+        """The first of these documents that come after a position."""
+        ids, start = self._segment.ids, 0
+        if after is not None:
+            place = after.sort_key, after.id
+            start = bisect_right(self._order, place, key=lambda doc: (self.key(doc), ids.item(doc)))
+        # If matches are common, there are enough among the first documents in order.
+        docs = self._order[start : start + _WALKED_PER_HIT * limit]
+        docs = docs[bits[docs >> 6] >> (docs & 63) & 1 == 1]
+        if len(docs) < limit:
+            ranks = self._ranks[set_bits(bits)]
+            ranks = ranks[ranks >= start] if start else ranks
+            docs = self._order[np.partition(ranks, limit)[:limit] if len(ranks) > limit else ranks]
+        first: list[int] = docs[:limit].tolist()
+        return first
 
     def _sort(self) -> tuple[U32, ...]:
         keys, ordinals = [], []

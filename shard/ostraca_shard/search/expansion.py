@@ -13,12 +13,11 @@ from ostraca_shard.index.reading import locate_terms, read_postings, term_range
 from ostraca_shard.index.segment import Segment
 from ostraca_shard.index.strings import piece
 from ostraca_shard.jit import U32, Buffer, Bytes, Ints, Table, inlined, kernel
-from ostraca_shard.memory import SLACK, byte_at
+from ostraca_shard.memory import SLACK, as_bytes, byte_at
+from ostraca_shard.search.union import lists_of, unite_with_tfs
 
 # A stemmer may lengthen a word a little.
 _LONGEST_TERM = 2 * limits.WORD_BYTES
-# Below this many postings per document, sorting them beats a row with a cell for every document.
-_SPARSE = 1 / 16
 
 
 class Expansion(NamedTuple):
@@ -34,20 +33,16 @@ def expand(segment: Segment, term: bytes, positions: bool = False) -> Expansion:
 
 def _unite(segment: Segment, term: bytes, positions: bool) -> Expansion:
     ordinals = _fuzzy(segment, term) if term.startswith(terms.FUZZY) else _prefixed(segment, term)
-    parts = read_postings(segment, ordinals, positions)
-    if len(parts.docs) < _SPARSE * segment.count:
-        docs, groups = np.unique(parts.docs, return_inverse=True)
-        tfs = np.bincount(groups, parts.tfs).astype(np.uint32)
-    else:
-        row = np.bincount(parts.docs, parts.tfs)
-        docs = np.flatnonzero(row).astype(np.uint32)
-        tfs = row[docs].astype(np.uint32)
-    owners = np.repeat(parts.docs, parts.counts) if positions else parts.docs[:0]
-    counts = np.bincount(np.searchsorted(docs, owners), minlength=len(docs)).astype(np.uint32)
-    places = parts.positions[np.lexsort((parts.positions, owners))]
-    united = Postings(np.array([0, len(docs)]), docs, tfs, counts, places)
+    docs, tfs = unite_with_tfs(segment, lists_of(segment, ordinals))
+    counts, places = np.zeros_like(tfs), tfs[:0]
+    if positions:
+        parts = read_postings(segment, ordinals, positions=True)
+        owners = np.repeat(parts.docs, parts.counts)
+        counts = np.bincount(docs.searchsorted(owners), minlength=len(docs)).astype(np.uint32)
+        places = parts.positions[np.lexsort((parts.positions, owners))]
+    united = Postings(np.array([0, len(docs)]), docs.astype(np.uint32), tfs, counts, places)
     packed, _ = pack_postings(united, segment.shift)
-    return Expansion(ordinals, docs, tfs, np.append(packed, np.zeros(SLACK, np.uint8)))
+    return Expansion(ordinals, united.docs, tfs, as_bytes(packed.tobytes() + bytes(SLACK)))
 
 
 def _prefixed(segment: Segment, term: bytes) -> Ints:

@@ -12,7 +12,7 @@ therefore the same to the last bit wherever the document lies and whatever was p
 from typing import NamedTuple
 
 from ostraca_core.query import program
-from ostraca_core.scoring import Formula, idf
+from ostraca_core.scoring import Formula, gain, idf
 from ostraca_shard.index import layout
 from ostraca_shard.index.layout import deaths_of, id_of, is_dead, section, string_in
 from ostraca_shard.index.postings import (
@@ -27,7 +27,7 @@ from ostraca_shard.index.postings import (
 )
 from ostraca_shard.index.strings import compare, piece
 from ostraca_shard.jit import Bytes, Floats, Ints, Table, helper, inlined, kernel
-from ostraca_shard.memory import Region
+from ostraca_shard.memory import Region, u32_at
 from ostraca_shard.search import candidates, scratch
 from ostraca_shard.search.candidates import MARGIN, Span, Term, best_gain
 from ostraca_shard.search.lookup import find_holders
@@ -100,6 +100,25 @@ def rank(
         if not request.exhaustive:
             sort_best_first(table, top, size)
         sizes[query] = size
+
+
+@kernel
+def score_hits(
+    table: Table, queries: Queries, request: Request, terms: Terms, hits: Ints, scores: Floats
+) -> None:
+    """Score given documents for the batch's first query, exactly as `rank` would."""
+    origin, count = queries.shapes[0, scratch.FIRST_TERM], queries.shapes[0, scratch.TERM_COUNT]
+    scored = _rank_terms(queries, origin, count, request, terms)
+    for hit in range(len(hits)):
+        segment, doc = hits[hit] >> layout.SEGMENT_SHIFT, hits[hit] & layout.DOC_MASK
+        length = float(u32_at(section(table, segment, layout.LENGTHS), doc))
+        _open_lists(table, segment, queries, origin, count, terms.lists)
+        scores[hit] = 0.0
+        for at in range(scored):
+            postings = list_of(terms.lists, terms.ranked[at])
+            tf = find_tf(postings, 0, postings.blocks, doc)
+            if tf > 0:
+                scores[hit] += terms.weights[at] * gain(request.formula, float(tf), length)
 
 
 @inlined

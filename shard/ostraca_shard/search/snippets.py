@@ -1,15 +1,14 @@
 """The passage of each hit that best matches its query, found by analyzing the text again."""
 
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 
 from ostraca_core.analysis.analyzer import analysis_for
 from ostraca_core.schema import Schema
-from ostraca_core.terms import FIRST_WORD
 from ostraca_protos.ostraca_pb2 import Snippet
 from ostraca_shard.index.fields import EXACT, FieldValues
-from ostraca_shard.index.strings import Strings
 from ostraca_shard.index.tokens import tokenize
 from ostraca_shard.jit import U32, Floats, Ints, kernel
 
@@ -29,37 +28,32 @@ def make_snippets(
 ) -> list[Snippet]:
     """`number_of` gives an indexed word's place in `weights`, or NO_TERM."""
     fields = FieldValues(schema)
-    for id, doc in zip(ids, docs, strict=True):
-        fields.add(id.decode(), doc)
-    field_weights = [fields.slot_weights[slot] for slot in fields.slots]
-    values = Strings.of(fields.values)
-    tokens = tokenize(values, np.array(field_weights, np.int64))
-    term_of = analysis_for(schema.analyzer).term_of
-    numbers = [number_of(term_of(word)) if word > FIRST_WORD else NO_TERM for word in tokens.words]
+    fields.extend(list(map(bytes.decode, ids)), docs)
+    columns = [column for column in fields.columns if column.weight != EXACT]
+    tokens = tokenize(columns, analysis_for(schema.analyzer))
+    numbers = list(map(number_of, tokens.terms.items(0, len(tokens.terms.offsets) - 1)))
     marks = np.array(numbers, np.int64)[tokens.stream]
     matched = np.flatnonzero(marks != NO_TERM)
-    token_cuts, offsets = [0, *tokens.ends.tolist()], values.offsets.tolist()
+    token_cuts, offsets = [0, *tokens.ends.tolist()], tokens.values.offsets.tolist()
     match_cuts = matched.searchsorted(token_cuts).tolist()
     held = np.zeros(len(weights), np.int64)
 
-    def rate(value: int) -> tuple[float, int, int, int, int]:
+    # Each document's best value: by its score, then the longest, then the first.
+    best: dict[int, tuple[float, int, int, int, int]] = {}
+    for value, owner in enumerate(chain.from_iterable(column.owners for column in columns)):
         own = matched[match_cuts[value] : match_cuts[value + 1]]
-        score, low, high = _best_passage(own, marks, tokens.spans, weights, held)
-        return score, len(fields.values[value]), -value, low, high
+        score, low, high = (
+            _best_passage(own, marks, tokens.spans, weights, held) if len(own) else (0.0, 0, 0)
+        )
+        rating = score, offsets[value + 1] - offsets[value], -value, low, high
+        best[owner] = max(rating, best.get(owner, rating))
 
-    snippets = []
-    for first, stop in zip([0, *fields.ends], fields.ends, strict=False):
-        texts = [value for value in range(first, stop) if field_weights[value] != EXACT]
-        if not texts:
-            snippets.append(Snippet())
-            continue
-        _, _, negated, low, high = max(map(rate, texts))
+    snippets, spans = [Snippet()] * len(docs), tokens.spans.reshape(-1, 2)
+    for owner, (_, _, negated, low, high) in best.items():
         value = -negated
-        own_tokens = slice(token_cuts[value], token_cuts[value + 1])
-        spans = tokens.spans.reshape(-1, 2)[own_tokens]
-        snippet = _cut(fields.values[value], offsets[value], spans, marks[own_tokens], low, high)
-        snippet.field = fields.slot_terms[fields.slots[value]][1:].decode()
-        snippets.append(snippet)
+        its, text = slice(token_cuts[value], token_cuts[value + 1]), tokens.values.item(value)
+        snippets[owner] = _cut(text, offsets[value], spans[its], marks[its], low, high)
+        snippets[owner].field = columns[tokens.columns[value]].term[1:].decode()
     return snippets
 
 
