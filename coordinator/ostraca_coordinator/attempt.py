@@ -26,11 +26,15 @@ class Attempt:
     ) -> None:
         self.route = route
         self.targets = targets
-        self.slow = False
+        self._cost = pb.Call.QUICK
         self._cluster, self._cache = cluster, cache
         self._deadline, self._retries = deadline, retries
         self._versions: Versions = {}
         self._pinned = False
+
+    def expect(self, cost: pb.Call.Cost) -> None:
+        """Tell the shard servers that the remaining rounds cost at least this much."""
+        self._cost = max(self._cost, cost)
 
     async def gather(self, asked: Sequence[bytes]) -> Statistics:
         """Find N, the total length and each term's df, and fix the versions for later rounds."""
@@ -55,7 +59,7 @@ class Attempt:
             call.versions.extend(self._versions.get(target, ()))
             # Only a pin that ran out causes a second retry, so those ask for longer and longer.
             call.pin_seconds = _PIN_SECONDS * 4 ** max(self._retries - 1, 0)
-            call.pinned, call.slow = self._pinned, self.slow
+            call.pinned, call.cost = self._pinned, self._cost
         replies = await fan_out(self._cluster, self.route, calls, self._deadline)
         self._pinned = True
         return replies

@@ -3,20 +3,18 @@
 import asyncio
 import math
 import time
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
+from ostraca_coordinator.lanes import Lanes
 from ostraca_coordinator.reader import Reader
 from ostraca_coordinator.search import search
-from ostraca_core import limits, rpc
+from ostraca_core import limits
 from ostraca_core.errors import InvalidRequest, OstracaError, Overloaded, as_ostraca_error
 from ostraca_protos.ostraca_pb2 import SearchCalls, SearchReplies, SearchRequest
 
 # A batch is only as quick as its slowest query, so long ones and expansions run apart.
-_MOST_QUERIES = 64
-_BATCHES_IN_FLIGHT = 2
 _LONGEST_QUICK_QUERY = 200
 _MOST_WAITING_QUERIES = 20_000
 # The caller should hear which shard is late, rather than that the coordinator is.
@@ -29,15 +27,6 @@ class _Waiting(NamedTuple):
     reply: asyncio.Future[SearchReplies.Reply]
 
 
-_Key = tuple[bytes, float, bool]  # The options, the timeout, and whether terms may expand.
-
-
-@dataclass(slots=True)
-class _Lane:
-    waiting: list[_Waiting] = field(default_factory=list)
-    running: set[asyncio.Task[None]] = field(default_factory=set)
-
-
 def deadline_for(timeout: float | None) -> float:
     """When to stop waiting for shards, for a caller who will wait so long."""
     if timeout is None or not 0 < timeout < math.inf:
@@ -48,51 +37,29 @@ def deadline_for(timeout: float | None) -> float:
 class Batcher:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._lanes: dict[_Key, _Lane] = {}
+        self._lanes = Lanes(self._start)
         self._running: set[asyncio.Task[None]] = set()
         self._waiting_queries = 0
 
     def submit(self, call: SearchCalls.Call) -> asyncio.Future[SearchReplies.Reply]:
         """Any failure comes back as the reply's error."""
-        loop = asyncio.get_running_loop()
-        waiting = _Waiting(call, deadline_for(call.timeout_seconds), loop.create_future())
-        queries = call.queries
-        if self._waiting_queries > _MOST_WAITING_QUERIES:
-            _fail(waiting, Overloaded("too many searches are waiting at the coordinator"))
-            return waiting.reply
-        self._waiting_queries += len(queries)
-        if len(queries) != 1 or len(queries[0]) > _LONGEST_QUICK_QUERY:
-            self._start([waiting])
-            return waiting.reply
-        key = call.request, call.timeout_seconds, "*" in queries[0] or "~" in queries[0]
-        lane = self._lanes.get(key) or self._lanes.setdefault(key, _Lane())
-        if not lane.waiting:
-            loop.call_soon(self._advance, key)
-        lane.waiting.append(waiting)
-        return waiting.reply
-
-    def _advance(self, key: _Key) -> None:
-        """Start what waits in a lane, if it has room: the busier it is, the larger its batches."""
-        if not (lane := self._lanes.get(key)):
-            return
-        while lane.waiting and (
-            len(lane.running) < _BATCHES_IN_FLIGHT or len(lane.waiting) >= _MOST_QUERIES
-        ):
-            group, lane.waiting = lane.waiting[:_MOST_QUERIES], lane.waiting[_MOST_QUERIES:]
-            self._occupy(key, lane, self._start(group))
-        if not lane.running:
-            del self._lanes[key]
-
-    def _occupy(self, key: _Key, lane: _Lane, batch: asyncio.Task[None]) -> None:
-        def leave(_: object = None) -> None:
-            overdue.cancel()
-            if batch in lane.running:
-                lane.running.remove(batch)
-                self._advance(key)
-
-        lane.running.add(batch)
-        batch.add_done_callback(leave)
-        overdue = asyncio.get_running_loop().call_later(rpc.LONGEST_HOLD_SECONDS, leave)
+        reply = asyncio.get_running_loop().create_future()
+        waiting, queries = _Waiting(call, deadline_for(call.timeout_seconds), reply), call.queries
+        try:
+            if self._waiting_queries > _MOST_WAITING_QUERIES:
+                raise Overloaded("too many searches are waiting at the coordinator")
+            if len(queries) != 1 or len(query := queries[0]) > _LONGEST_QUICK_QUERY:
+                self._start([waiting])
+            else:
+                timeout = call.timeout_seconds or limits.DEFAULT_TIMEOUT_SECONDS
+                self._lanes.add(
+                    (call.request, timeout, "*" in query or "~" in query), waiting, timeout
+                )
+        except Overloaded as error:
+            _fail(waiting, error)
+        else:
+            self._waiting_queries += len(queries)
+        return reply
 
     def _start(self, group: list[_Waiting]) -> asyncio.Task[None]:
         task = asyncio.create_task(self._run(group))

@@ -1,5 +1,6 @@
 """From query texts to the batch that every shard server gets: plans, with global statistics."""
 
+import asyncio
 from collections.abc import Sequence
 from itertools import chain
 
@@ -10,12 +11,13 @@ from ostraca_core.analysis.analyzer import analysis_for
 from ostraca_core.packing import pack_floats, pack_integers
 from ostraca_core.query.plan import Plan, plan_query
 from ostraca_core.schema import Text
-from ostraca_protos.cluster_pb2 import Queries
+from ostraca_protos.cluster_pb2 import Call, Queries
 from ostraca_protos.ostraca_pb2 import SearchRequest
 
 # Past these, a batch leaves the thread that answers quick ones.
 _QUICK_QUERIES = 64
 _QUICK_TERMS = 512
+_QUICK_CHARACTERS = 16_000
 _QUICK_POSTINGS = 50_000_000
 
 
@@ -34,13 +36,17 @@ async def plan_batch(
             return isinstance(schema.fields.get(name), Text)
         return guesses.setdefault(name, True)
 
-    match_all, operators = request.match_all, not request.no_operators
+    def plan_all() -> list[Plan]:
+        match_all, operators = request.match_all, not request.no_operators
+        return [plan_query(text, analysis, has_field, match_all, operators) for text in texts]
+
     while True:
-        plans = [plan_query(text, analysis, has_field, match_all, operators) for text in texts]
+        is_long = sum(map(len, texts)) > _QUICK_CHARACTERS
+        plans = await asyncio.to_thread(plan_all) if is_long else plan_all()
         asked = list(chain.from_iterable([plan.boosts for plan in plans]))
         markers = list(map(terms.text_field, guesses))
-        many = len(texts) > _QUICK_QUERIES or len(asked) > _QUICK_TERMS
-        attempt.slow = many or bool(terms.expanded_among(asked))
+        if len(texts) > _QUICK_QUERIES or len(asked) > _QUICK_TERMS or terms.expanded_among(asked):
+            attempt.expect(Call.HEAVY)
         statistics = await attempt.gather(asked + markers)
         facts = [statistics.frequencies[marker] > 0 for marker in markers]
         if facts == list(guesses.values()):
@@ -48,8 +54,8 @@ async def plan_batch(
         guesses.update(zip(list(guesses), facts, strict=True))
 
     frequencies = list(map(statistics.frequencies.__getitem__, asked))
-    exhaustive = request.count or request.facets or request.sort or request.where
-    attempt.slow |= bool(exhaustive) or sum(frequencies) > _QUICK_POSTINGS
+    if sum(frequencies) > _QUICK_POSTINGS:
+        attempt.expect(Call.HEAVY)
     batch.scorer, batch.documents, batch.words = (
         request.scorer,
         statistics.documents,

@@ -36,7 +36,8 @@ async def search(attempt: Attempt, request: SearchRequest, queries: Sequence[str
 
     # Fan out.
     depth = request.offset + limit
-    attempt.slow |= depth > _QUICK_DEPTH
+    if depth > _QUICK_DEPTH or request.count or request.facets or request.sort or request.where:
+        attempt.expect(pb.Call.SLOW)
     if not request.no_docs and depth * len(attempt.targets) - limit <= _MOST_WASTED_DOCUMENTS:
         call.search.docs = depth
     founds = [reply.found for reply in await attempt.ask_all(call)]
@@ -107,7 +108,7 @@ async def _fetch(
     for (_, call), (ids, numbers) in zip(calls, asked.values(), strict=True):
         call.fetch.ids.extend(ids)
         call.fetch.query_of_id.extend(numbers)
-    attempt.slow = True
+    attempt.expect(pb.Call.SLOW)
     fetched = dict(zip(asked, [reply.fetched for reply in await attempt.ask(calls)], strict=True))
     limits.check_response_size(sum(each.ByteSize() for each in fetched.values()))
 

@@ -71,7 +71,15 @@ class Replies(_message.Message):
     def __init__(self, items: _Optional[_Iterable[_Union[Reply, _Mapping]]] = ...) -> None: ...
 
 class Call(_message.Message):
-    __slots__ = ("tag", "timeout_seconds", "server", "map_version", "index", "shards", "versions", "pinned", "pin_seconds", "slow", "sync", "gather", "search", "fetch", "write", "scan", "vocabulary", "stats")
+    __slots__ = ("tag", "timeout_seconds", "server", "map_version", "index", "shards", "versions", "pinned", "pin_seconds", "cost", "sync", "gather", "search", "fetch", "write", "scan", "vocabulary", "stats")
+    class Cost(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = ()
+        QUICK: _ClassVar[Call.Cost]
+        SLOW: _ClassVar[Call.Cost]
+        HEAVY: _ClassVar[Call.Cost]
+    QUICK: Call.Cost
+    SLOW: Call.Cost
+    HEAVY: Call.Cost
     TAG_FIELD_NUMBER: _ClassVar[int]
     TIMEOUT_SECONDS_FIELD_NUMBER: _ClassVar[int]
     SERVER_FIELD_NUMBER: _ClassVar[int]
@@ -81,7 +89,7 @@ class Call(_message.Message):
     VERSIONS_FIELD_NUMBER: _ClassVar[int]
     PINNED_FIELD_NUMBER: _ClassVar[int]
     PIN_SECONDS_FIELD_NUMBER: _ClassVar[int]
-    SLOW_FIELD_NUMBER: _ClassVar[int]
+    COST_FIELD_NUMBER: _ClassVar[int]
     SYNC_FIELD_NUMBER: _ClassVar[int]
     GATHER_FIELD_NUMBER: _ClassVar[int]
     SEARCH_FIELD_NUMBER: _ClassVar[int]
@@ -99,7 +107,7 @@ class Call(_message.Message):
     versions: _containers.RepeatedScalarFieldContainer[int]
     pinned: bool
     pin_seconds: float
-    slow: bool
+    cost: Call.Cost
     sync: Sync
     gather: Gather
     search: Search
@@ -108,7 +116,7 @@ class Call(_message.Message):
     scan: Scan
     vocabulary: Vocabulary
     stats: _ostraca_pb2.Empty
-    def __init__(self, tag: _Optional[int] = ..., timeout_seconds: _Optional[float] = ..., server: _Optional[str] = ..., map_version: _Optional[int] = ..., index: _Optional[str] = ..., shards: _Optional[_Iterable[int]] = ..., versions: _Optional[_Iterable[int]] = ..., pinned: _Optional[bool] = ..., pin_seconds: _Optional[float] = ..., slow: _Optional[bool] = ..., sync: _Optional[_Union[Sync, _Mapping]] = ..., gather: _Optional[_Union[Gather, _Mapping]] = ..., search: _Optional[_Union[Search, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., write: _Optional[_Union[Write, _Mapping]] = ..., scan: _Optional[_Union[Scan, _Mapping]] = ..., vocabulary: _Optional[_Union[Vocabulary, _Mapping]] = ..., stats: _Optional[_Union[_ostraca_pb2.Empty, _Mapping]] = ...) -> None: ...
+    def __init__(self, tag: _Optional[int] = ..., timeout_seconds: _Optional[float] = ..., server: _Optional[str] = ..., map_version: _Optional[int] = ..., index: _Optional[str] = ..., shards: _Optional[_Iterable[int]] = ..., versions: _Optional[_Iterable[int]] = ..., pinned: _Optional[bool] = ..., pin_seconds: _Optional[float] = ..., cost: _Optional[_Union[Call.Cost, str]] = ..., sync: _Optional[_Union[Sync, _Mapping]] = ..., gather: _Optional[_Union[Gather, _Mapping]] = ..., search: _Optional[_Union[Search, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., write: _Optional[_Union[Write, _Mapping]] = ..., scan: _Optional[_Union[Scan, _Mapping]] = ..., vocabulary: _Optional[_Union[Vocabulary, _Mapping]] = ..., stats: _Optional[_Union[_ostraca_pb2.Empty, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
     __slots__ = ("tag", "error", "refusal", "versions", "synced", "gathered", "found", "fetched", "written", "scanned", "words", "stats")

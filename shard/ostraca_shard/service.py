@@ -5,14 +5,11 @@ import itertools
 import logging
 import os
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 from ostraca_core.analysis.analyzer import check_analysis_version
 from ostraca_core.errors import (
-    DeadlineExceeded,
     InvalidRequest,
     OstracaError,
     Unavailable,
@@ -22,6 +19,7 @@ from ostraca_core.schema import Schema
 from ostraca_protos import cluster_pb2 as pb
 from ostraca_shard.jit import load_kernels
 from ostraca_shard.pins import Pins
+from ostraca_shard.read_pool import ReadPool
 from ostraca_shard.search.fetch import fetch
 from ostraca_shard.search.scans import Scans
 from ostraca_shard.search.searcher import search
@@ -35,7 +33,6 @@ _TICK_SECONDS = 0.25
 _TICKS_PER_REOPENING = 8
 _READS = ("gather", "search", "fetch")
 
-Result = TypeVar("Result")
 _Shards = dict[tuple[str, int], Writer | OstracaError | OSError]
 
 logger = logging.getLogger("ostraca.shard")
@@ -47,7 +44,8 @@ class ShardService:
         load_kernels()
         self._settings = Settings.from_environment()
         cores = os.cpu_count() or 1
-        self._reads = ThreadPoolExecutor(cores + 2, "read")
+        # Apart, so that huge queries cannot starve those that are merely filtered or counted.
+        self._reads, self._heavy_reads = ReadPool(cores + 1, "read"), ReadPool(cores, "heavy")
         self._commits = ThreadPoolExecutor(cores + 2, "commit")
         self._merges = ThreadPoolExecutor(1, "merge")
         self._pins, self._scans = Pins(), Scans(self._settings.window)
@@ -70,7 +68,9 @@ class ShardService:
             self._ticking.cancel()
         async with self._adopting:
             await asyncio.gather(*(writer.close(flush=True) for writer in self._writers()))
-        for executor in (self._reads, self._commits, self._merges):
+        self._reads.close()
+        self._heavy_reads.close()
+        for executor in (self._commits, self._merges):
             executor.shutdown(cancel_futures=True)
         self._folder.close()
 
@@ -91,24 +91,25 @@ class ShardService:
         return None
 
     async def _carry_out(self, call: pb.Call) -> pb.Reply:
-        deadline = time.monotonic() + call.timeout_seconds
+        timeout = call.timeout_seconds
         operation, reply = call.WhichOneof("operation"), pb.Reply(tag=call.tag)
         if operation == "scan" and not call.shards:
             reply.scanned.CopyFrom(
-                await self._off_loop(lambda: self._scans.resume(call.scan), deadline)
+                await self._reads.run(lambda: self._scans.resume(call.scan), timeout)
             )
             return reply
         writers = [self._writer(call.index, shard) for shard in call.shards]
         if operation == "write":
-            reply.written.CopyFrom(await writers[0].write(call.write, deadline))
+            reply.written.CopyFrom(await writers[0].write(call.write, time.monotonic() + timeout))
         elif operation == "stats":
             reply.stats.shards.extend(writer.shard.stats() for writer in writers)
         elif view := self._pins.view_for(call, [writer.shard.snapshot for writer in writers]):
             schema = writers[0].shard.schema
-            if call.slow or operation not in _READS:
-                await self._off_loop(lambda: self._read(call, view, schema, reply), deadline)
-            else:
+            if call.cost == pb.Call.QUICK and operation in _READS:
                 self._read(call, view, schema, reply)
+            else:
+                pool = self._heavy_reads if call.cost == pb.Call.HEAVY else self._reads
+                await pool.run(lambda: self._read(call, view, schema, reply), timeout)
             self._pins.pin(call, view)
             reply.versions.extend(view.versions)
         else:
@@ -133,14 +134,6 @@ class ShardService:
                 reply.words.frequencies.extend(view.frequencies(terms).tolist())
             case _:
                 raise InvalidRequest("this shard server does not know that operation")
-
-    async def _off_loop(self, work: Callable[[], Result], deadline: float) -> Result:
-        def unless_late() -> Result:
-            if time.monotonic() > deadline:
-                raise DeadlineExceeded("the call waited past its deadline")
-            return work()
-
-        return await asyncio.get_running_loop().run_in_executor(self._reads, unless_late)
 
     def _writer(self, index: str, shard: int) -> Writer:
         found = self._shards.get((index, shard))

@@ -1,0 +1,76 @@
+"""When waiting searches start, how many go together, and when more are refused."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Hashable
+from time import monotonic
+from typing import Generic, TypeVar
+
+from ostraca_core import rpc
+from ostraca_core.errors import Overloaded
+
+_LARGEST_BATCH = 64
+# With fewer batches running, the next starts at once; with the most, it waits for one to end.
+_FREE_BATCHES = 2
+_MOST_BATCHES = 6
+# If none ends for this long, a shard is stuck rather than busy, and callers should hear which.
+_STALLED_SECONDS = 0.4
+_LONGEST_QUEUE_SECONDS = 0.5
+
+Item = TypeVar("Item")
+
+
+class _Lane(Generic[Item]):
+    def __init__(self) -> None:
+        self.waiting: deque[tuple[float, Item]] = deque()
+        self.running = 0
+        self.timer: asyncio.Handle | None = None
+
+
+class Lanes(Generic[Item]):
+    """Items with the same key start together. The busier a lane, the larger its batches."""
+
+    def __init__(self, start: Callable[[list[Item]], asyncio.Task[None]]) -> None:
+        self._start = start
+        self._lanes: dict[Hashable, _Lane[Item]] = {}
+
+    def add(self, key: Hashable, item: Item, timeout: float) -> None:
+        """Raises Overloaded if the queue is so long that it only adds delay."""
+        lane = self._lanes.get(key) or self._lanes.setdefault(key, _Lane())
+        now = monotonic()
+        if lane.waiting and now - lane.waiting[0][0] > min(_LONGEST_QUEUE_SECONDS, timeout / 10):
+            raise Overloaded("searches are arriving faster than the shards can answer them")
+        lane.waiting.append((now, item))
+        if not lane.timer:
+            self._schedule(key, lane)
+
+    def _schedule(self, key: Hashable, lane: _Lane[Item]) -> None:
+        loop = asyncio.get_running_loop()
+        if lane.running < _FREE_BATCHES:
+            # Whatever else has arrived in this turn of the loop goes along.
+            lane.timer = loop.call_soon(self._launch, key, lane, 1)
+        elif lane.running < _MOST_BATCHES:
+            lane.timer = loop.call_later(rpc.LONGEST_HOLD_SECONDS, self._launch, key, lane, 1)
+        else:
+            lane.timer = loop.call_later(_STALLED_SECONDS, self._launch, key, lane, None)
+
+    def _launch(self, key: Hashable, lane: _Lane[Item], batches: int | None) -> None:
+        lane.timer = None
+        for _ in range(batches or -(-len(lane.waiting) // _LARGEST_BATCH)):
+            size = min(len(lane.waiting), _LARGEST_BATCH)
+            task = self._start([lane.waiting.popleft()[1] for _ in range(size)])
+            task.add_done_callback(lambda _: self._finish(key, lane))
+            lane.running += 1
+        if lane.waiting:
+            self._schedule(key, lane)
+
+    def _finish(self, key: Hashable, lane: _Lane[Item]) -> None:
+        lane.running -= 1
+        if lane.timer:
+            lane.timer.cancel()
+            if lane.running < _MOST_BATCHES:
+                self._launch(key, lane, 1)
+            else:
+                self._schedule(key, lane)
+        elif not lane.running:
+            del self._lanes[key]
