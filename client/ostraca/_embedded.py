@@ -10,17 +10,20 @@ from typing import Any
 
 import uvloop
 
+from ostraca._searching import read_reply
 from ostraca._steps import Pending
 from ostraca._transport import SEARCH
 from ostraca_core import local_layout
 from ostraca_core.errors import InvalidRequest, Unavailable, as_ostraca_error
 from ostraca_protos.cluster_pb2 import Call, Reply
+from ostraca_protos.ostraca_pb2 import SearchCalls
 
 _IMPATIENT_SECONDS = 2.0
 
 
 class EmbeddedConnection:
-    def __init__(self, path: Path | None, servers: int) -> None:
+    def __init__(self, path: Path | None, servers: int, timeout: float) -> None:
+        self._timeout = timeout
         self.broken = self._stopping = False
         self._loop = uvloop.new_event_loop()
         self._coordinator: asyncio.Future[Any] = self._loop.create_future()
@@ -33,14 +36,14 @@ class EmbeddedConnection:
         )
         self._thread.start()
 
-    def send(self, method: str, request: Any, timeout: float) -> Pending:
+    def send(self, method: str, request: Any) -> Pending:
         # The coordinator keeps the deadline, which so leaves out compiling the kernels.
-        pending = Pending(None)
+        pending = Pending()
         with self._lock:
             if self._stopping:
                 pending.settle(InvalidRequest("this client is closed"))
             else:
-                self._loop.call_soon_threadsafe(self._begin, method, request, timeout, pending)
+                self._loop.call_soon_threadsafe(self._begin, method, request, pending)
         return pending
 
     def close(self, patiently: bool) -> None:
@@ -68,19 +71,22 @@ class EmbeddedConnection:
                 await self._stop.wait()
                 await asyncio.gather(*self._tasks)
 
-    def _begin(self, method: str, request: Any, timeout: float, pending: Pending) -> None:
-        task = self._loop.create_task(self._answer(method, request, timeout, pending))
+    def _begin(self, method: str, request: Any, pending: Pending) -> None:
+        task = self._loop.create_task(self._answer(method, request, pending))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _answer(self, method: str, request: Any, timeout: float, pending: Pending) -> None:
+    async def _answer(self, method: str, request: Any, pending: Pending) -> None:
         try:
             coordinator = await self._coordinator
             if method == SEARCH:
-                request.timeout_seconds = timeout
-                pending.settle(await coordinator.submit_search(request))
+                options, queries = request
+                call = SearchCalls.Call(
+                    request=options, queries=queries, timeout_seconds=self._timeout
+                )
+                pending.settle(read_reply(await coordinator.submit_search(call)))
             else:
-                pending.settle(await coordinator.call(method, request, timeout))
+                pending.settle(await coordinator.call(method, request, self._timeout))
         except Exception as error:
             pending.settle(as_ostraca_error(error))
 

@@ -15,9 +15,15 @@ from ostraca._filters import Where, conditions
 from ostraca._remote import RemoteConnection
 from ostraca._reports import ClusterStatus, IndexStats, Posting, TermFrequency, TermInfo
 from ostraca._results import Hit, Results, decode_document, read_hits
-from ostraca._searching import SearchOptions, read_query, search_all, search_request, send_queries
+from ostraca._searching import (
+    Searches,
+    SearchOptions,
+    read_query,
+    search_all,
+    search_request,
+)
 from ostraca._steps import Steps, Stream
-from ostraca._transport import Connection, Transport
+from ostraca._transport import SEARCH, Connection, Transport
 from ostraca._upload import Document, Upload, new_request_id, read_id
 from ostraca_core import limits
 from ostraca_core.addresses import DEFAULT_ADDRESS, normalize_address
@@ -92,8 +98,9 @@ class IndexOperations:
             if options
             else self._plain_request
         )
-        call = pb.SearchCalls.Call(request=request, queries=[read_query(query)])
-        return (yield from send_queries(self._transport, call))[0]
+        searches = Searches(request, [read_query(query)])
+        answers: list[Results] = yield from self._transport.call(SEARCH, searches)
+        return answers[0]
 
     def _search_many(
         self, queries: Iterable[str], **options: Unpack[SearchOptions]
@@ -257,10 +264,10 @@ class ClientOperations(Generic[AnyIndex]):
         return _reports.read_status((yield from self._transport.call("Status", pb.Empty())))
 
 
-def _embed(root: Path | None, servers: int) -> Connection:
+def _embed(root: Path | None, servers: int, timeout: float) -> Connection:
     from ostraca._embedded import EmbeddedConnection
 
-    return EmbeddedConnection(root, servers)
+    return EmbeddedConnection(root, servers, timeout)
 
 
 def _whole_number(name: str, value: int, least: int) -> int:

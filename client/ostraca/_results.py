@@ -76,8 +76,12 @@ class Hit:
 
 
 def read_hits(page: pb.Page) -> list[Hit]:
+    if not page.ids:
+        return []
     ids = map(bytes.decode, unpack(page.ids))
     hits = list(map(Hit, ids, unpack_floats(page.scores), unpack(page.docs) or repeat(None)))
+    if not (page.snippets or page.explanations):
+        return hits
     for hit, snippet in zip(hits, page.snippets, strict=False):
         edges = list(snippet.highlights)
         hit.snippet = Snippet(
@@ -94,13 +98,17 @@ def read_hits(page: pb.Page) -> list[Hit]:
 class Results(Sequence[Hit]):
     """A page of hits, best first."""
 
-    __slots__ = ("_hits", "_page", "failed_shards")
+    __slots__ = ("_failed", "_hits", "_page")
 
-    def __init__(self, page: pb.Page, failed_shards: list[int]) -> None:
+    def __init__(self, page: pb.Page, failed_shards: tuple[int, ...]) -> None:
         self._page = page
         self._hits: list[Hit] | None = None
-        # The shards left out under `allow_partial`. If empty, the answer is whole.
-        self.failed_shards = failed_shards
+        self._failed = failed_shards
+
+    @property
+    def failed_shards(self) -> list[int]:
+        """The shards left out under `allow_partial`. If empty, the answer is whole."""
+        return list(self._failed)
 
     @property
     def total(self) -> int | None:
@@ -148,7 +156,7 @@ class Results(Sequence[Hit]):
         return f"Results({self._read()!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Results, (self._page, self.failed_shards)
+        return Results, (self._page, self._failed)
 
     def _read(self) -> list[Hit]:
         if self._hits is None:

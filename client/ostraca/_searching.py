@@ -2,23 +2,28 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from itertools import islice
-from typing import TypedDict
+from itertools import islice, repeat
+from typing import NamedTuple, TypedDict
 
 from ostraca._filters import Where, conditions
 from ostraca._results import Results
 from ostraca._steps import Pending, Steps
 from ostraca._transport import SEARCH, Transport
 from ostraca_core import limits
-from ostraca_core.errors import InvalidRequest, error_from_wire
+from ostraca_core.errors import InvalidRequest, OstracaError, error_from_wire
 from ostraca_core.scoring import BM25
-from ostraca_protos.ostraca_pb2 import SearchCalls, SearchRequest
+from ostraca_protos.ostraca_pb2 import SearchReplies, SearchRequest
 
 # What one call of a `search_many` holds.
 _QUERIES_PER_CALL = 250
 _HITS_PER_CALL = 20_000
 _CALLS_IN_FLIGHT = 3
 _PAST_ANY_LIMIT = 1 << 30
+
+
+class Searches(NamedTuple):
+    options: bytes  # A SearchRequest without its query.
+    queries: list[str]
 
 
 class SearchOptions(TypedDict, total=False):
@@ -91,14 +96,10 @@ def read_query(query: str) -> str:
     return query
 
 
-def send_queries(
-    transport: Transport, call: SearchCalls.Call, sent: Pending | None = None
-) -> Steps[list[Results]]:
-    reply = yield from transport.call(SEARCH, call, sent)
+def read_reply(reply: SearchReplies.Reply) -> list[Results] | OstracaError:
     if reply.HasField("error"):
-        raise error_from_wire(reply.error.code, reply.error.message)
-    failed = list(reply.failed_shards)
-    return [Results(page, failed.copy()) for page in reply.pages]
+        return error_from_wire(reply.error.code, reply.error.message)
+    return list(map(Results, reply.pages, repeat(tuple(reply.failed_shards))))
 
 
 def search_all(
@@ -106,20 +107,18 @@ def search_all(
 ) -> Steps[list[Results]]:
     options, remaining = request.SerializeToString(), map(read_query, queries)
     size = max(1, min(_QUERIES_PER_CALL, _HITS_PER_CALL // (request.offset + request.limit + 1)))
-    in_flight: deque[tuple[SearchCalls.Call, Pending]] = deque()
+    in_flight: deque[tuple[Searches, Pending]] = deque()
     results: list[Results] = []
     while True:
         while len(in_flight) < _CALLS_IN_FLIGHT and (chunk := list(islice(remaining, size))):
-            call = SearchCalls.Call(request=options, queries=chunk)
-            in_flight.append((call, transport.send(SEARCH, call)))
+            searches = Searches(options, chunk)
+            in_flight.append((searches, transport.send(SEARCH, searches)))
         if not in_flight:
             return results
-        call, sent = in_flight.popleft()
+        searches, sent = in_flight.popleft()
         try:
-            results += yield from send_queries(transport, call, sent)
+            results += yield from transport.call(SEARCH, searches, sent)
         except InvalidRequest:
             # Together they may have passed a limit that none passes alone.
-            for query in call.queries:
-                results += yield from send_queries(
-                    transport, SearchCalls.Call(request=options, queries=[query])
-                )
+            for query in searches.queries:
+                results += yield from transport.call(SEARCH, Searches(options, [query]))

@@ -11,20 +11,18 @@ import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
-from ostraca_core.errors import DeadlineExceeded, OstracaError
+from ostraca_core.errors import OstracaError
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 
 class Pending:
-    """An answer on its way from another thread, for one waiter. Lighter than a Future."""
+    """An answer that another thread is sure to give, for one waiter. Lighter than a Future."""
 
-    __slots__ = ("_outcome", "_wake", "deadline", "peer")
+    __slots__ = ("_outcome", "_wake")
 
-    def __init__(self, deadline: float | None, peer: str = "") -> None:
-        self.deadline = deadline  # None if the sender is sure to answer.
-        self.peer = peer
+    def __init__(self) -> None:
         self._outcome: object = None
         self._wake: Callable[[], object] | None = None
 
@@ -39,42 +37,38 @@ class Pending:
         arrived.acquire()
         self._wake = arrived.release
         if self._outcome is None:
-            arrived.acquire(timeout=-1 if self.deadline is None else self._seconds_left())
-        return self._result()
+            arrived.acquire()
+        return self._outcome
 
     async def wait_async(self) -> object:
-        loop = asyncio.get_running_loop()
-        arrived = loop.create_future()
-
-        def finish() -> None:
-            if not arrived.done():
-                arrived.set_result(None)
-
-        def wake() -> None:
-            with contextlib.suppress(RuntimeError):  # The waiter's loop has closed.
-                loop.call_soon_threadsafe(finish)
-
-        self._wake = wake
+        arrived = asyncio.get_running_loop().create_future()
+        self._wake = functools.partial(_wake_future, arrived)
         if self._outcome is None:
-            timer = None if self.deadline is None else loop.call_later(self._seconds_left(), finish)
-            try:
-                await arrived
-            finally:
-                if timer:
-                    timer.cancel()
-        return self._result()
-
-    def _seconds_left(self) -> float:
-        return max(0.0, (self.deadline or 0.0) - time.monotonic())
-
-    def _result(self) -> object:
-        if self._outcome is not None or not self.peer:
-            return self._outcome
-        return DeadlineExceeded(f"{self.peer} did not answer in time")
+            await arrived
+        return self._outcome
 
 
-def pause(seconds: float) -> Pending:
-    return Pending(time.monotonic() + seconds)
+def _wake_future(future: asyncio.Future[None]) -> None:
+    try:  # noqa: SIM105 (suppress costs more than all the rest)
+        future.get_loop().call_soon_threadsafe(_finish, future)
+    except RuntimeError:
+        pass  # The waiter's loop has closed.
+
+
+def _finish(future: asyncio.Future[None]) -> None:
+    if not future.done():
+        future.set_result(None)
+
+
+class Pause(Pending):
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+
+    def wait(self) -> None:
+        time.sleep(self._seconds)
+
+    async def wait_async(self) -> None:
+        await asyncio.sleep(self._seconds)
 
 
 Steps = Generator[Pending, Any, Result]

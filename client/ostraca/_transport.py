@@ -7,9 +7,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from google.protobuf.message import Message
-
-from ostraca._steps import Pending, Steps, pause
+from ostraca._steps import Pause, Pending, Steps
 from ostraca_core.errors import InvalidRequest, Overloaded, Unavailable
 
 SEARCH = "SearchStream"
@@ -31,8 +29,8 @@ class Connection(Protocol):
     @property
     def broken(self) -> bool: ...
 
-    def send(self, method: str, request: Any, timeout: float) -> Pending:
-        """Never blocks. For SEARCH the request is one Call, and the answer its Reply."""
+    def send(self, method: str, request: Any) -> Pending:
+        """Never blocks. For SEARCH the request is Searches, and the answer a list of Results."""
 
     def close(self, patiently: bool) -> None: ...
 
@@ -41,7 +39,7 @@ class Transport:
     """Opens one connection on first use, and moves to the next address when it breaks."""
 
     def __init__(
-        self, connectors: Sequence[Callable[[], Connection]], timeout: float, uses_grpc: bool
+        self, connectors: Sequence[Callable[[float], Connection]], timeout: float, uses_grpc: bool
     ) -> None:
         self.timeout = timeout
         self._uses_grpc = uses_grpc
@@ -54,13 +52,13 @@ class Transport:
         self._process = 0
         self._closed = self._has_answered = False
 
-    def send(self, method: str, request: Message) -> Pending:
+    def send(self, method: str, request: object) -> Pending:
         connection = self._connection
         if connection is None or connection.broken or self._process != os.getpid():
             connection = self._connect()
-        return connection.send(method, request, self.timeout)
+        return connection.send(method, request)
 
-    def call(self, method: str, request: Message, sent: Pending | None = None) -> Steps[Any]:
+    def call(self, method: str, request: object, sent: Pending | None = None) -> Steps[Any]:
         """Wait for a request's answer, trying each coordinator once."""
         tries = len(self._connectors) + self._has_answered
         while True:
@@ -74,7 +72,7 @@ class Transport:
                 self._has_answered = True
                 return response
 
-    def write(self, method: str, request: Message, sent: Pending | None = None) -> Steps[Any]:
+    def write(self, method: str, request: object, sent: Pending | None = None) -> Steps[Any]:
         """Like `call`, for a request with an id, which makes it safe to repeat."""
         started, delay = time.monotonic(), 0.02
         while True:
@@ -85,7 +83,7 @@ class Transport:
                 late = time.monotonic() + delay - started > min(patience, self.timeout)
                 if late or not (self._has_answered or isinstance(error, Overloaded)):
                     raise
-            yield pause(delay)
+            yield Pause(delay)
             sent, delay = None, min(2 * delay, 0.5)
 
     def close(self) -> None:
@@ -110,7 +108,9 @@ class Transport:
                 raise InvalidRequest("this client is closed")
             if self._connection is None or self._connection.broken:
                 self._release()
-                self._connection = self._connectors[self._turn % len(self._connectors)]()
+                self._connection = self._connectors[self._turn % len(self._connectors)](
+                    self.timeout
+                )
                 self._turn, self._process = self._turn + 1, os.getpid()
                 if self._uses_grpc:
                     _grpc_users[self._connection] = self._process

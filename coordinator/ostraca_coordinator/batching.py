@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from itertools import islice
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -12,10 +13,9 @@ from ostraca_coordinator.reader import Reader
 from ostraca_coordinator.search import search
 from ostraca_core import limits
 from ostraca_core.errors import InvalidRequest, OstracaError, Overloaded, as_ostraca_error
+from ostraca_core.query.company import ALONE, BATCH_QUERIES, company_of
 from ostraca_protos.ostraca_pb2 import SearchCalls, SearchReplies, SearchRequest
 
-# A batch is only as quick as its slowest query, so long ones and expansions run apart.
-_LONGEST_QUICK_QUERY = 200
 _MOST_WAITING_QUERIES = 20_000
 # The caller should hear which shard is late, rather than that the coordinator is.
 _ANSWERING_SECONDS = 0.25
@@ -48,13 +48,12 @@ class Batcher:
         try:
             if self._waiting_queries > _MOST_WAITING_QUERIES:
                 raise Overloaded("too many searches are waiting at the coordinator")
-            if len(queries) != 1 or len(query := queries[0]) > _LONGEST_QUICK_QUERY:
+            company = max(map(company_of, queries)) if 0 < len(queries) <= BATCH_QUERIES else ALONE
+            if company == ALONE:
                 self._start([waiting])
             else:
                 timeout = call.timeout_seconds or limits.DEFAULT_TIMEOUT_SECONDS
-                self._lanes.add(
-                    (call.request, timeout, "*" in query or "~" in query), waiting, timeout
-                )
+                self._lanes.add((call.request, timeout, company), waiting, len(queries), timeout)
         except Overloaded as error:
             _fail(waiting, error)
         else:
@@ -87,8 +86,9 @@ class Batcher:
             for waiting in group:
                 _fail(waiting, failure)
         else:
-            shares = [pages] if len(group) == 1 else [[page] for page in pages]
-            for (call, _, reply), share in zip(group, shares, strict=True):
+            remaining = iter(pages)
+            for call, _, reply in group:
+                share = list(islice(remaining, len(call.queries)))
                 if not reply.done():
                     reply.set_result(
                         SearchReplies.Reply(tag=call.tag, pages=share, failed_shards=failed)
@@ -97,7 +97,7 @@ class Batcher:
 
 
 def _parse(request: bytes, queries: list[str]) -> SearchRequest:
-    if not 0 < len(queries) <= limits.BATCH_QUERIES:
+    if not 0 < len(queries) <= limits.QUERIES_PER_CALL:
         raise InvalidRequest("a call holds from 1 to 1,024 queries")
     try:
         return SearchRequest.FromString(request)

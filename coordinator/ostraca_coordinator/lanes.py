@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 
 from ostraca_core import rpc
 from ostraca_core.errors import Overloaded
+from ostraca_core.query.company import BATCH_QUERIES
 
-_LARGEST_BATCH = 64
 # With fewer batches running, the next starts at once; with the most, it waits for one to end.
 _FREE_BATCHES = 2
 _MOST_BATCHES = 6
@@ -22,7 +22,7 @@ Item = TypeVar("Item")
 
 class _Lane(Generic[Item]):
     def __init__(self) -> None:
-        self.waiting: deque[tuple[float, Item]] = deque()
+        self.waiting: deque[tuple[float, int, Item]] = deque()
         self.running = 0
         self.timer: asyncio.Handle | None = None
 
@@ -34,13 +34,13 @@ class Lanes(Generic[Item]):
         self._start = start
         self._lanes: dict[Hashable, _Lane[Item]] = {}
 
-    def add(self, key: Hashable, item: Item, timeout: float) -> None:
+    def add(self, key: Hashable, item: Item, queries: int, timeout: float) -> None:
         """Raises Overloaded if the queue is so long that it only adds delay."""
         lane = self._lanes.get(key) or self._lanes.setdefault(key, _Lane())
         now = monotonic()
         if lane.waiting and now - lane.waiting[0][0] > min(_LONGEST_QUEUE_SECONDS, timeout / 10):
             raise Overloaded("searches are arriving faster than the shards can answer them")
-        lane.waiting.append((now, item))
+        lane.waiting.append((now, queries, item))
         if not lane.timer:
             self._schedule(key, lane)
 
@@ -48,28 +48,32 @@ class Lanes(Generic[Item]):
         loop = asyncio.get_running_loop()
         if lane.running < _FREE_BATCHES:
             # Whatever else has arrived in this turn of the loop goes along.
-            lane.timer = loop.call_soon(self._launch, key, lane, 1)
+            lane.timer = loop.call_soon(self._launch, key, lane)
         elif lane.running < _MOST_BATCHES:
-            lane.timer = loop.call_later(rpc.LONGEST_HOLD_SECONDS, self._launch, key, lane, 1)
+            lane.timer = loop.call_later(rpc.LONGEST_HOLD_SECONDS, self._launch, key, lane)
         else:
-            lane.timer = loop.call_later(_STALLED_SECONDS, self._launch, key, lane, None)
+            lane.timer = loop.call_later(_STALLED_SECONDS, self._launch, key, lane, True)
 
-    def _launch(self, key: Hashable, lane: _Lane[Item], batches: int | None) -> None:
+    def _launch(self, key: Hashable, lane: _Lane[Item], everything: bool = False) -> None:
         lane.timer = None
-        for _ in range(batches or -(-len(lane.waiting) // _LARGEST_BATCH)):
-            size = min(len(lane.waiting), _LARGEST_BATCH)
-            task = self._start([lane.waiting.popleft()[1] for _ in range(size)])
-            task.add_done_callback(lambda _: self._finish(key, lane))
+        while lane.waiting:
+            group, room = [], BATCH_QUERIES
+            while lane.waiting and lane.waiting[0][1] <= room:
+                _, queries, item = lane.waiting.popleft()
+                group.append(item)
+                room -= queries
+            self._start(group).add_done_callback(lambda _: self._finish(key, lane))
             lane.running += 1
-        if lane.waiting:
-            self._schedule(key, lane)
+            if lane.waiting and not everything:
+                self._schedule(key, lane)
+                break
 
     def _finish(self, key: Hashable, lane: _Lane[Item]) -> None:
         lane.running -= 1
         if lane.timer:
             lane.timer.cancel()
             if lane.running < _MOST_BATCHES:
-                self._launch(key, lane, 1)
+                self._launch(key, lane)
             else:
                 self._schedule(key, lane)
         elif not lane.running:

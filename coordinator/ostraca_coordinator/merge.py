@@ -1,14 +1,15 @@
 """Merging the servers' best hits and facet counts. Plain functions, with no I/O."""
 
 import struct
+from array import array
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain, repeat
+from itertools import repeat
 from operator import neg
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ostraca_core import limits
-from ostraca_core.packing import END, pack_floats, unpack, unpack_floats
+from ostraca_core.packing import END
 from ostraca_core.values import spell_value
 from ostraca_protos.cluster_pb2 import Found
 from ostraca_protos.ostraca_pb2 import Facet, Field
@@ -69,23 +70,31 @@ def _merge_one(
     stop: int,
     with_docs: bool,
 ) -> Winners:
-    rows: list[tuple[float | bytes, bytes, float, int, bytes]] = []
-    for server, (ids, packed_scores, docs, keys) in enumerate(lists):
-        scores = unpack_floats(packed_scores)
-        # UTF-8 sorts by code point, and the runs are in order already, which the sort exploits.
-        order = map(neg, scores) if keys is None else keys
-        rows += zip(order, unpack(ids), scores, repeat(server), chain(docs.split(END), repeat(b"")))
+    rows: list[tuple[Any, bytes, int, bytes]] = []
+    scores_of: dict[bytes, float] = {}
+    for server, (packed_ids, packed_scores, docs, keys) in enumerate(lists):
+        if packed_ids:
+            ids, scores = packed_ids.split(END), array("d", packed_scores)
+            if keys is not None:
+                scores_of.update(zip(ids, scores, strict=False))
+            # UTF-8 sorts by code point, and the runs are in order already, which the sort exploits.
+            order = map(neg, scores) if keys is None else keys
+            rows += zip(order, ids, repeat(server), docs.split(END) if with_docs else repeat(b""))
     rows.sort()
     if not (page := rows[start:stop]):
         return _NO_WINNERS
-    order_keys, page_ids, page_scores, servers, page_docs = zip(*page, strict=True)
-    key = order_keys[-1] if isinstance(order_keys[-1], bytes) else b""
+    order_keys, page_ids, servers, page_docs = zip(*page, strict=True)
+    scores = array(
+        "d", list(map(scores_of.__getitem__, page_ids) if scores_of else map(neg, order_keys))
+    )
     return Winners(
         END.join(page_ids) + END,
-        pack_floats(page_scores),
+        scores.tobytes(),
         END.join(page_docs) + END if with_docs else b"",
         servers,
-        (page_scores[-1], key, page_ids[-1]) if len(rows) > stop else None,
+        (scores[-1], order_keys[-1] if scores_of else b"", page_ids[-1])
+        if len(rows) > stop
+        else None,
     )
 
 

@@ -1,7 +1,9 @@
 """From a query's text to the terms and the program that shard servers run."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
+from itertools import count
 from typing import NamedTuple
 
 from ostraca_core import limits
@@ -10,9 +12,11 @@ from ostraca_core.errors import InvalidRequest
 from ostraca_core.query import program
 from ostraca_core.query.lexer import tokenize
 from ostraca_core.query.parser import Parser, Part, loose_terms
-from ostraca_core.query.tree import AllOf, AnyOf, can_be, join, lone_term, required_terms
+from ostraca_core.query.tree import AllOf, AnyOf, Run, can_be, join, lone_term, required_terms
 
 _MAY_HOLD_OPERATORS = re.compile(r'["“„(*~^:+-]|AND|OR|NOT')
+_WORD = r"(?!(?:AND|OR|NOT)\b)[A-Za-z0-9]+"
+_SIMPLE = re.compile(rf'{_WORD}(?: AND {_WORD})+|\+{_WORD}(?: \+{_WORD})+|"[^"“”]+"')
 
 
 class Structure(NamedTuple):
@@ -42,6 +46,33 @@ def plan_query(
     limits.check_query_size(text)
     if not operators or not _MAY_HOLD_OPERATORS.search(text):
         return _plan_words(text.split(), analysis, match_all)
+    return plan_simple(text, analysis) or plan_parsed(text, analysis, has_field, match_all)
+
+
+def plan_simple(text: str, analysis: Analysis) -> Plan | None:
+    """`a AND b`, `+a +b` and `"a b"` are common enough to be spared the parser."""
+    if not _SIMPLE.fullmatch(text):
+        return None
+    is_phrase = text[0] == '"'
+    pieces = (
+        text[1:-1].split() if is_phrase else text.replace("+", "").replace(" AND ", " ").split()
+    )
+    terms = [word.term for piece in pieces for word in analysis.words_of(piece) if word.term]
+    boosts = _count(terms)
+    if len(boosts) < 2:
+        return None
+    roles = bytes([program.REQUIRED]) * len(boosts)
+    if not is_phrase:
+        return Plan(boosts, Structure(roles, [], program.ACCEPT, False))
+    steps: list[int] = []
+    numbers = dict(zip(boosts, count()))
+    entry = program.emit(Run(terms), program.ACCEPT, program.REJECT, steps, numbers.__getitem__)
+    return Plan(boosts, Structure(roles, steps, entry, False))
+
+
+def plan_parsed(
+    text: str, analysis: Analysis, has_field: Callable[[str], bool], match_all: bool
+) -> Plan:
     tokens = tokenize(text, has_field)
     part = Parser(tokens, analysis, match_all, keep_common=False).group()
     if part is None or not part.scored:
@@ -49,9 +80,17 @@ def plan_query(
     return _plan_tree(part) if part else Plan({})
 
 
-def _check_term_count(count: int) -> None:
-    if count > limits.QUERY_TERMS:
+def _check_term_count(terms: int) -> None:
+    if terms > limits.QUERY_TERMS:
         raise InvalidRequest("the query has more than the limit of 4,096 terms")
+
+
+def _count(terms: list[bytes]) -> dict[bytes, float]:
+    _check_term_count(len(terms))
+    boosts = dict.fromkeys(terms, 1.0)
+    if len(boosts) < len(terms):
+        boosts.update((term, float(times)) for term, times in Counter(terms).items())
+    return boosts
 
 
 def _plan_words(pieces: list[str], analysis: Analysis, match_all: bool) -> Plan:
@@ -61,11 +100,7 @@ def _plan_words(pieces: list[str], analysis: Analysis, match_all: bool) -> Plan:
     words = []
     for piece in pieces:
         words += analysis.words_of(piece)
-    terms = loose_terms(words, keep_common=False) or loose_terms(words, keep_common=True)
-    _check_term_count(len(terms))
-    boosts: dict[bytes, float] = {}
-    for term in terms:
-        boosts[term] = boosts.get(term, 0.0) + 1.0
+    boosts = _count(loose_terms(words, keep_common=False) or loose_terms(words, keep_common=True))
     if not match_all:
         return Plan(boosts)
     roles = bytes([program.REQUIRED]) * len(boosts)
