@@ -1,7 +1,7 @@
 """A search's options as a request, and its queries as calls on the stream."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import islice, repeat
 from typing import NamedTuple, TypedDict
 
@@ -64,6 +64,8 @@ def search_request(
     if match not in ("any", "all"):
         raise InvalidRequest(f'match is "any" or "all", not {match!r:.80}')
     try:
+        if isinstance(sort, Mapping | Set):
+            raise TypeError('sort is a name, such as "-year" to descend, or a list of names')
         if limit < 0 or offset < 0:
             raise ValueError("limit and offset cannot be negative")
         return SearchRequest(

@@ -19,8 +19,8 @@ from ostraca_protos.ostraca_pb2 import SearchCalls, SearchReplies
 
 # Without a limit, a busy coordinator would get ever more small messages, each costing as much as
 # a large one.
-_MESSAGES_IN_FLIGHT = int(__import__("os").environ.get("MF", 2))
-SPLIT = int(__import__("os").environ.get("SPLIT", 0))
+_MESSAGES_IN_FLIGHT = 3
+_SMALLEST_HALF = 8
 
 
 class _Ticket(NamedTuple):
@@ -73,10 +73,10 @@ class SearchStream:
                 self._answered.acquire(timeout=rpc.LONGEST_HOLD_SECONDS)
             while not backlog:
                 tickets = [self._outgoing.get()]
-                n = self._outgoing.qsize()
-                if SPLIT:
-                    n = min(n, max(SPLIT, len(self._waiting) // 2) - 1)
-                tickets += [self._outgoing.get() for _ in range(n)]
+                # Two messages keep the servers and this process busy at the same time.
+                half = max(_SMALLEST_HALF, len(self._waiting) // 2)
+                more = min(self._outgoing.qsize(), half - 1)
+                tickets += [self._outgoing.get() for _ in range(more)]
                 if None in tickets:
                     return
                 backlog += self._calls(

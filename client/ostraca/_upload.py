@@ -3,6 +3,7 @@
 import math
 import numbers
 import os
+import time
 from collections import deque
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -20,6 +21,10 @@ Document = Mapping[str, Any]
 _BATCH_BYTES = 4 * limits.MIB
 _BATCH_DOCUMENTS = 20_000
 _BATCHES_IN_FLIGHT = 2
+# A patch does not show how large its document is, so batches of them grow only while quick.
+_FIRST_MERGE_DOCUMENTS = 16
+_QUICK_SECONDS = 0.5
+_PLAIN = frozenset({str, int, bool, type(None)})
 
 
 class _Batch(NamedTuple):
@@ -37,6 +42,8 @@ def read_id(id: object) -> str:
     if not isinstance(id, str):
         if not isinstance(id, numbers.Integral) or isinstance(id, bool):
             raise InvalidRequest(f"an id is a string or an integer, not {id!r:.80}")
+        if abs(int(id)).bit_length() > 8 * limits.ID_BYTES:
+            raise InvalidRequest("an id must have 1 to 1,024 bytes")
         id = str(id)
     try:
         limits.check_id(id)
@@ -48,6 +55,7 @@ def read_id(id: object) -> str:
 class Upload:
     def __init__(self, transport: Transport, index: str, merge: bool) -> None:
         self._transport, self._index, self._merge = transport, index, bool(merge)
+        self._most = _FIRST_MERGE_DOCUMENTS if merge else _BATCH_DOCUMENTS
         self._ids: list[str] = []
         self._docs: list[bytes] = []
         self._positions: list[int] = []
@@ -72,7 +80,7 @@ class Upload:
             self._docs.append(encoded)
             self._positions.append(position)
             self._size += len(encoded)
-            if self._size >= _BATCH_BYTES or len(self._ids) >= _BATCH_DOCUMENTS:
+            if self._size >= _BATCH_BYTES or len(self._ids) >= self._most:
                 yield from self._send()
 
     def finish(self) -> Steps[int]:
@@ -106,7 +114,11 @@ class Upload:
 
     def _collect(self) -> Steps[None]:
         request, sent, _, positions = self._in_flight.popleft()
+        started = time.monotonic()
         response = yield from self._transport.write("Add", request, sent)
+        if self._merge:
+            is_quick = time.monotonic() - started < _QUICK_SECONDS
+            self._most = min(2 * self._most, _BATCH_DOCUMENTS) if is_quick else self._most // 2 + 1
         self._added += response.count
         for failure in response.failures:
             at = failure.position
@@ -119,30 +131,34 @@ def _as_dict(doc: object) -> dict[str, Any]:
     return dict(doc)
 
 
-def _from_numpy(value: Any) -> Any:
-    if not hasattr(value, "tolist"):
-        raise TypeError(f"it holds a {type(value).__name__}")
-    return value.tolist()
-
-
-_to_json = msgspec.json.Encoder(enc_hook=_from_numpy).encode
+_to_json = msgspec.json.Encoder(enc_hook=lambda value: value.tolist()).encode
 
 
 def _encode(doc: Document) -> bytes:
     try:
+        if not _PLAIN.issuperset(map(type, doc.values())):
+            _refuse_lossy(doc)
         encoded = _to_json(doc)
-        if b"null" in encoded:
-            _refuse_non_finite(doc)
+    except AttributeError as error:
+        raise InvalidRequest(
+            f"the document holds a {type(error.obj).__name__}, which is not JSON"
+        ) from None
     except (TypeError, ValueError, RecursionError, msgspec.EncodeError) as error:
         raise InvalidRequest(f"the document cannot be written as JSON: {error}") from None
     limits.check_document_size(encoded)
     return encoded
 
 
-def _refuse_non_finite(value: object) -> None:
-    """The encoder would quietly store these as null."""
-    if isinstance(value, float) and not math.isfinite(value):
-        raise ValueError(f"it holds {value}; use None for a missing value")
-    if isinstance(value, dict | list | tuple):
+def _refuse_lossy(value: Any) -> None:
+    """The encoder would quietly store these as null or as Base64."""
+    if isinstance(value, dict | list | tuple | set | frozenset):
         for item in value.values() if isinstance(value, dict) else value:
-            _refuse_non_finite(item)
+            if type(item) not in _PLAIN:
+                _refuse_lossy(item)
+    elif isinstance(value, float):
+        if not math.isfinite(value):
+            raise ValueError(f"it holds {value}; use None for a missing value")
+    elif isinstance(value, bytes | bytearray | memoryview):
+        raise ValueError("it holds bytes; decode them first")
+    elif hasattr(value, "tolist"):  # NumPy's arrays and scalars.
+        _refuse_lossy(value.tolist())

@@ -32,6 +32,11 @@ class Attempt:
         self._versions: Versions = {}
         self._pinned = False
 
+    @property
+    def failed_shards(self) -> list[int]:
+        left_out = [target for target in self.route.servers if target not in self.targets]
+        return [shard for target in left_out for shard in target.shards]
+
     def expect(self, cost: pb.Call.Cost) -> None:
         """Tell the shard servers that the remaining rounds cost at least this much."""
         self._cost = max(self._cost, cost)

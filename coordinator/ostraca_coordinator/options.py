@@ -1,6 +1,9 @@
 """Checking a request's filters, sort and facets against the schema, and putting them as terms."""
 
-from collections.abc import Iterable, Sequence
+import asyncio
+from collections.abc import Sequence
+
+import xxhash
 
 from ostraca_core import limits, terms
 from ostraca_core.errors import InvalidRequest
@@ -12,13 +15,14 @@ from ostraca_protos.ostraca_pb2 import Condition, Field, Range, SearchRequest
 
 _DEFAULT_LIMIT = 10
 _FIELDS_LISTED = 40
+_QUICK_VALUES = 2000
 
 
 def page_size(request: SearchRequest) -> int:
     return request.limit if request.HasField("limit") else _DEFAULT_LIMIT
 
 
-def shard_search(request: SearchRequest, schema: Schema) -> Search:
+async def shard_search(request: SearchRequest, schema: Schema) -> Search:
     """All that the shards need to know, but for the queries."""
     parse_scorer(request.scorer)
     depth = request.offset + page_size(request)
@@ -31,7 +35,7 @@ def shard_search(request: SearchRequest, schema: Schema) -> Search:
         value_kind(schema, name)
     return Search(
         limit=depth + 1,  # One more shows whether there is a next page.
-        filters=filters_for(request.where, schema),
+        filters=await filters_for(request.where, schema),
         sort=sort,
         facets=request.facets,
         count=request.count,
@@ -62,19 +66,35 @@ def unusable_field(name: str, usable: Sequence[str]) -> InvalidRequest:
     )
 
 
-def filters_for(conditions: Iterable[Condition], schema: Schema) -> list[Filter]:
-    filters = []
-    for condition in conditions:
-        kind = value_kind(schema, condition.field)
-        ranges = [*(Range(gte=value, lte=value) for value in condition.values), *condition.ranges]
-        try:
-            ends = [_term_range(condition.field, kind, each) for each in ranges]
-        except InvalidRequest as error:
-            hint = "" if schema.fields else " (to filter on strings, declare a Keyword field)"
-            raise InvalidRequest(f"the filter on {condition.field!r:.80}: {error}{hint}") from None
-        lows, highs = [low for low, _ in ends], [high for _, high in ends]
-        filters.append(Filter(lows=lows, highs=highs, negated=condition.negated))
-    return filters
+async def filters_for(conditions: Sequence[Condition], schema: Schema) -> list[Filter]:
+    def convert() -> list[Filter]:
+        return [_filter(condition, schema) for condition in conditions]
+
+    is_long = sum(len(each.values) + len(each.ranges) for each in conditions) > _QUICK_VALUES
+    return await asyncio.to_thread(convert) if is_long else convert()
+
+
+def _filter(condition: Condition, schema: Schema) -> Filter:
+    kind, prefix = value_kind(schema, condition.field), terms.value_prefix(condition.field)
+    try:
+        ranges = [_term_range(condition.field, kind, each) for each in condition.ranges]
+        for value in condition.values:
+            term = prefix + encode_value(kind, value)
+            ranges.append((term, term + b"\0"))
+    except InvalidRequest as error:
+        hint = "" if schema.fields else " (to filter on strings, declare a Keyword field)"
+        raise InvalidRequest(f"the filter on {condition.field!r:.80}: {error}{hint}") from None
+    lows: list[bytes] = []
+    highs: list[bytes] = []
+    for low, high in sorted(ranges):
+        if highs and low <= highs[-1]:
+            highs[-1] = max(highs[-1], high)
+        elif low < high:
+            lows.append(low)
+            highs.append(high)
+    made = Filter(lows=lows, highs=highs, negated=condition.negated)
+    made.digest = xxhash.xxh3_128_digest(made.SerializeToString())
+    return made
 
 
 def _term_range(field: str, kind: int, bounds: Range) -> tuple[bytes, bytes]:

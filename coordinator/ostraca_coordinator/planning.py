@@ -22,9 +22,16 @@ _QUICK_POSTINGS = 50_000_000
 
 
 async def plan_batch(
-    attempt: Attempt, request: SearchRequest, texts: Sequence[str], batch: Queries
-) -> None:
-    """Fill in the batch, after gathering the statistics of its terms."""
+    attempt: Attempt,
+    request: SearchRequest,
+    texts: Sequence[str],
+    batch: Queries,
+    absent_fields: Sequence[str] | None = None,
+) -> list[str]:
+    """Fill in the batch, after gathering the statistics of its terms.
+
+    Returns the names before a colon that were no text field. A later page passes those back.
+    """
     schema = attempt.route.schema
     analysis = analysis_for(schema.analyzer)
     await attempt.check_fields_exist(value_fields(request))
@@ -34,7 +41,9 @@ async def plan_batch(
     def has_field(name: str) -> bool:
         if schema.fields:
             return isinstance(schema.fields.get(name), Text)
-        return guesses.setdefault(name, True)
+        return (
+            guesses.setdefault(name, True) if absent_fields is None else name not in absent_fields
+        )
 
     def plan_all() -> list[Plan]:
         match_all, operators = request.match_all, not request.no_operators
@@ -64,6 +73,7 @@ async def plan_batch(
     batch.terms.extend(asked)
     batch.frequencies = pack_integers(frequencies)
     _add_plans(batch, plans)
+    return [name for name, exists in guesses.items() if not exists]
 
 
 def _add_plans(batch: Queries, plans: list[Plan]) -> None:

@@ -28,7 +28,7 @@ from ostraca_protos.ostraca_pb2 import (
 
 async def open_matches(attempt: Attempt, request: SearchRequest) -> ScanResponse:
     parse_scorer(request.scorer)
-    filters = filters_for(request.where, attempt.route.schema)
+    filters = await filters_for(request.where, attempt.route.schema)
     scan = pb.Scan(search=pb.Search(filters=filters, docs=int(not request.no_docs)))
     await plan_batch(attempt, request, [request.query], scan.search.queries)
     return ScanResponse(resume=(await _open(attempt, scan))[0])

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+import msgspec
+
 from ostraca_coordinator import cursors, options
 from ostraca_coordinator.attempt import Attempt
 from ostraca_coordinator.merge import Winners, merge_facet, merge_hits
 from ostraca_coordinator.planning import plan_batch
 from ostraca_core import limits
-from ostraca_core.errors import InvalidRequest
 from ostraca_core.packing import pack, unpack, unpack_integers
 from ostraca_protos import cluster_pb2 as pb
 from ostraca_protos.ostraca_pb2 import Page, SearchRequest
@@ -26,13 +27,19 @@ class Answer(NamedTuple):
 
 async def search(attempt: Attempt, request: SearchRequest, queries: Sequence[str]) -> Answer:
     route, limit = attempt.route, options.page_size(request)
-    call = pb.Call(search=options.shard_search(request, route.schema))
+    call = pb.Call(search=await options.shard_search(request, route.schema))
     batch, seed = call.search.queries, cursors.search_seed(route.id, request)
 
     # Gather.
-    await plan_batch(attempt, request, queries, batch)
     if request.after:
-        _resume(call.search, request.after, seed, queries)
+        first, frequencies, position = cursors.read_cursor(request, seed, queries)
+        await plan_batch(attempt, request, queries, batch, first.absent_fields)
+        batch.documents, batch.words, batch.frequencies = first.documents, first.words, frequencies
+        call.search.after.CopyFrom(position)
+    else:
+        absent_fields = await plan_batch(attempt, request, queries, batch)
+        first = cursors.FirstPage(batch.documents, batch.words, absent_fields, [])
+    first = first._replace(failed_shards=sorted({*first.failed_shards, *attempt.failed_shards}))
 
     # Fan out.
     depth = request.offset + limit
@@ -44,7 +51,7 @@ async def search(attempt: Attempt, request: SearchRequest, queries: Sequence[str
 
     # Merge.
     winners = merge_hits(founds, request.offset, limit, bool(request.sort))
-    pages = _pages(winners, batch, seed, queries)
+    pages = _pages(winners, batch, seed, queries, first)
     if request.count or request.facets:
         _add_counts(attempt, request, founds, pages)
 
@@ -53,30 +60,24 @@ async def search(attempt: Attempt, request: SearchRequest, queries: Sequence[str
     if needs_docs or request.snippets or request.explain:
         wanted = pb.Fetch(docs=needs_docs, snippets=request.snippets, explain=request.explain)
         await _fetch(attempt, wanted, batch, winners, pages)
-    failed = [target for target in route.servers if target not in attempt.targets]
-    return Answer(pages, sorted(shard for target in failed for shard in target.shards))
-
-
-def _resume(search: pb.Search, after: str, seed: int, queries: Sequence[str]) -> None:
-    if len(queries) != 1:
-        raise InvalidRequest("a cursor belongs to one query")
-    batch = search.queries
-    cursor = cursors.read_cursor(after, seed, queries[0], len(batch.terms))
-    batch.documents, batch.words, batch.frequencies, position = cursor
-    search.after.CopyFrom(position)
+    return Answer(pages, first.failed_shards)
 
 
 def _pages(
-    winners: list[Winners], batch: pb.Queries, seed: int, queries: Sequence[str]
+    winners: list[Winners],
+    batch: pb.Queries,
+    seed: int,
+    queries: Sequence[str],
+    first: cursors.FirstPage,
 ) -> list[Page]:
-    documents, words, frequencies = batch.documents, batch.words, batch.frequencies
+    first_page, frequencies = msgspec.msgpack.encode(first), batch.frequencies
     cuts = pairwise(accumulate(unpack_integers(batch.term_counts), initial=0))
     pages = []
     for (ids, scores, docs, _, last), query, (low, high) in zip(
         winners, queries, cuts, strict=True
     ):
         own = frequencies[8 * low : 8 * high]
-        cursor = last and cursors.write_cursor(seed, query, documents, words, own, *last)
+        cursor = last and cursors.write_cursor(seed, query, first_page, own, *last)
         pages.append(Page(ids=ids, scores=scores, docs=docs, cursor=cursor))
     return pages
 
@@ -91,6 +92,8 @@ def _add_counts(
         for at, field in enumerate(request.facets):
             kind = options.value_kind(attempt.route.schema, field)
             page.facets.append(merge_facet(field, kind, [each.facets[at] for each in extras]))
+    if request.facets:
+        limits.check_response_size(sum(page.ByteSize() for page in pages))
 
 
 async def _fetch(

@@ -29,7 +29,7 @@ async def delete(
     if request.ids and request.where:
         raise InvalidRequest("delete takes ids or where, not both")
     template = Write(
-        request_id=request.request_id, filters=filters_for(request.where, route.schema)
+        request_id=request.request_id, filters=await filters_for(request.where, route.schema)
     )
     try:
         await attempt.check_fields_exist([condition.field for condition in request.where])

@@ -1,5 +1,6 @@
 """An index's fields and analyzer, as users declare them and as they travel."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
@@ -110,6 +111,9 @@ class Schema:
                 )
             if type(field) not in FIELD_TYPES.values():
                 raise InvalidRequest(f"{name!r} must be Text(), Keyword(), Number() or Date()")
+        readers = Counter(field.source or name for name, field in fields.items())
+        if max(readers.values(), default=0) > limits.FIELDS_PER_SOURCE:
+            raise InvalidRequest("at most 8 fields may read the same source")
         if not isinstance(analyzer, Analyzer):
             analyzer = Analyzer(None if analyzer == "plain" else str(analyzer))
         return cls(fields, analyzer)

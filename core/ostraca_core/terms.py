@@ -4,6 +4,8 @@ A word is its UTF-8. The other kinds begin with a control byte, which no word do
 filter values share the words' dictionary, postings, merges and live document frequencies.
 """
 
+import xxhash
+
 # Stored. A text field's term stands before and after each of its values, so it both marks where
 # the field lies and keeps a phrase from running into the next value.
 TEXT_FIELD = b"\x01"
@@ -16,6 +18,7 @@ FUZZY = b"\x05"
 FIRST_WORD = b"\x06"
 # Above any UTF-8, so `prefix + LAST` ends the range of the words that begin with it.
 LAST = b"\xff"
+_LONGEST_SPELLED = 24
 
 
 def text_field(name: str) -> bytes:
@@ -28,7 +31,10 @@ def value_field(name: str) -> bytes:
 
 def value_prefix(name: str) -> bytes:
     """What the terms of a field's values begin with. The rest sorts as the values do."""
-    return VALUE + name.encode() + LAST
+    spelling = name.encode()
+    if len(spelling) > _LONGEST_SPELLED:  # Every value repeats it.
+        spelling = b"\xfe" + xxhash.xxh3_128_digest(spelling)
+    return VALUE + spelling + LAST
 
 
 def value_range(name: str) -> tuple[bytes, bytes]:

@@ -239,14 +239,16 @@ class Queries(_message.Message):
     def __init__(self, scorer: _Optional[str] = ..., documents: _Optional[int] = ..., words: _Optional[int] = ..., terms: _Optional[_Iterable[bytes]] = ..., frequencies: _Optional[bytes] = ..., boosts: _Optional[bytes] = ..., term_counts: _Optional[bytes] = ..., structures: _Optional[_Iterable[_Union[Queries.Structure, _Mapping]]] = ...) -> None: ...
 
 class Filter(_message.Message):
-    __slots__ = ("lows", "highs", "negated")
+    __slots__ = ("lows", "highs", "negated", "digest")
     LOWS_FIELD_NUMBER: _ClassVar[int]
     HIGHS_FIELD_NUMBER: _ClassVar[int]
     NEGATED_FIELD_NUMBER: _ClassVar[int]
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
     lows: _containers.RepeatedScalarFieldContainer[bytes]
     highs: _containers.RepeatedScalarFieldContainer[bytes]
     negated: bool
-    def __init__(self, lows: _Optional[_Iterable[bytes]] = ..., highs: _Optional[_Iterable[bytes]] = ..., negated: _Optional[bool] = ...) -> None: ...
+    digest: bytes
+    def __init__(self, lows: _Optional[_Iterable[bytes]] = ..., highs: _Optional[_Iterable[bytes]] = ..., negated: _Optional[bool] = ..., digest: _Optional[bytes] = ...) -> None: ...
 
 class SortField(_message.Message):
     __slots__ = ("field", "descending")

@@ -1,12 +1,13 @@
-"""Working out one commit from the writes that share it. Nothing here changes the shard."""
+"""Working out what the writes that share a commit change."""
 
-from collections import Counter
+from collections.abc import Callable
 from itertools import compress, count, repeat
 from operator import itemgetter
 
 import msgspec
 
 from ostraca_core.errors import InvalidRequest
+from ostraca_core.limits import MIB
 from ostraca_core.schema import Schema
 from ostraca_protos.cluster_pb2 import Write
 from ostraca_protos.ostraca_pb2 import WriteResponse
@@ -19,18 +20,33 @@ from ostraca_shard.search.view import NOT_FOUND, View
 from ostraca_shard.storage.receipts import Receipts, receipt_for
 
 DELETED = b""
+_MOST_BYTES = 4 * MIB
+_LONGEST_RUN = 512
 
 
 class Commit:
-    def __init__(self, schema: Schema, view: View, receipts: Receipts) -> None:
+    def __init__(
+        self, schema: Schema, view: View, receipts: Receipts, store: Callable[["Commit"], View]
+    ) -> None:
+        """`store` applies the changes so far, and returns the view after them."""
         self._schema = schema
-        self._view = view
         self._earlier_receipts = receipts
+        self._store = store
+        self._responses: dict[bytes, WriteResponse] = {}
+        self._begin(view)
+
+    def _begin(self, view: View) -> None:
+        self._view = view
         self.changes: dict[str, bytes] = {}  # Each id's last document, or DELETED.
         self.receipts: dict[bytes, Receipt] = {}
-        self._responses: dict[bytes, WriteResponse] = {}
-        self._fields = FieldValues(schema)
+        self._fields = FieldValues(self._schema)
         self._numbers: dict[str, int] = {}  # Of each id's last document, in `_fields`.
+        self._size = 0
+
+    def _make_room(self) -> None:
+        """Small patches can merge into large documents, and a log holds many commits."""
+        if self._size > _MOST_BYTES:
+            self._begin(self._store(self))
 
     def include(self, write: Write) -> WriteResponse:
         """A write with filters must come first, since it sees only what is committed.
@@ -51,6 +67,8 @@ class Commit:
         return response
 
     def replay(self, record: LogRecord) -> None:
+        self._make_room()
+        self._size += record.ByteSize()
         self.changes.update(zip(record.ids, record.docs, strict=True))
         self.receipts.update((receipt.request_id, receipt) for receipt in record.receipts)
 
@@ -85,19 +103,26 @@ class Commit:
         return failures
 
     def _merge(self, ids: list[str], docs: list[bytes]) -> dict[int, str]:
-        """An id's second change depends on whether its first fitted, so it waits a round."""
-        stored = self._view.find(list(map(str.encode, ids))).tolist()
-        rounds: dict[int, list[int]] = {}
-        seen: Counter[str] = Counter()
-        for position, id in enumerate(ids):
-            seen[id] += 1
-            rounds.setdefault(seen[id], []).append(position)
-        failures = {}
-        for positions in rounds.values():
-            merged = [self._merged(ids[at], docs[at], stored[at]) for at in positions]
-            for at, why in self._read([ids[at] for at in positions], merged).items():
-                failures[positions[at]] = why
+        """In runs of distinct ids, since an id's second change depends on its first fitting."""
+        failures: dict[int, str] = {}
+        first = 0
+        while first < len(ids):
+            self._make_room()
+            ahead = ids[first : first + _LONGEST_RUN]
+            run: dict[str, bytes] = {}
+            for id, reference in zip(ahead, self._find(ahead), strict=True):
+                if id in run or self._size > _MOST_BYTES:
+                    break
+                run[id] = self._merged(id, docs[first + len(run)], reference)
+                self._size += len(run[id])
+            refused = self._read(list(run), list(run.values()))
+            failures.update((first + at, why) for at, why in refused.items())
+            first += len(run)
         return failures
+
+    def _find(self, ids: list[str]) -> list[int]:
+        references: list[int] = self._view.find(list(map(str.encode, ids))).tolist()
+        return references
 
     def _merged(self, id: str, doc: bytes, reference: int) -> bytes:
         old = self.changes.get(id)
@@ -109,8 +134,8 @@ class Commit:
             return doc  # Reading it will say what is wrong.
 
     def _delete(self, ids: list[str]) -> WriteResponse:
-        deleted, stored = 0, self._view.find(list(map(str.encode, ids))).tolist()
-        for id, reference in zip(ids, stored, strict=True):
+        deleted = 0
+        for id, reference in zip(ids, self._find(ids), strict=True):
             if self.changes.get(id, reference != NOT_FOUND):
                 self.changes[id] = DELETED
                 deleted += 1

@@ -60,11 +60,10 @@ class Shard:
         self._flushed = stored.sequence
         self._receipts = stored.receipts
         self.snapshot = Snapshot(id, stored.sequence, tuple(stored.segments))
-        if stored.records:
-            commit = Commit(schema, View([self.snapshot]), self._receipts)
-            for record in stored.records:
-                commit.replay(record)
-            self._publish(commit, self._build(commit))
+        commit = Commit(schema, View([self.snapshot]), self._receipts, self._restore)
+        for record in stored.records:
+            commit.replay(record)
+        self._restore(commit)
 
     def commit(self, writes: Sequence[Write]) -> list[WriteResponse]:
         """Apply writes in order, with one sync. On return they are durable and searchable."""
@@ -74,13 +73,9 @@ class Shard:
             # Normally a flush follows the commit that made it due. If it failed, memory is full.
             if self._log.size > 2 * self._settings.flush_bytes or self._log_in_doubt:
                 self.flush()
-            commit = Commit(self.schema, View([self.snapshot]), self._receipts)
+            commit = Commit(self.schema, View([self.snapshot]), self._receipts, self._store_part)
             responses = [commit.include(write) for write in writes]
-            if commit.changes or commit.receipts:
-                # Built first, so that nothing enters the log that could not be replayed.
-                segment = self._build(commit)
-                self._log.append(commit.record().SerializeToString())
-                self._publish(commit, segment)
+            self._store(commit)
             self.last_write = time.monotonic()
             return responses
 
@@ -151,6 +146,22 @@ class Shard:
 
     def _files_to_merge(self, idle: bool) -> list[LiveSegment]:
         return _choose(self._held(on_disk=True), _IDLE_MERGE_FACTOR if idle else _BUSY_MERGE_FACTOR)
+
+    def _store(self, commit: Commit) -> None:
+        if commit.changes or commit.receipts:
+            # Built first, so that nothing enters the log that could not be replayed.
+            segment = self._build(commit)
+            self._log.append(commit.record().SerializeToString())
+            self._publish(commit, segment)
+
+    def _store_part(self, commit: Commit) -> View:
+        self._store(commit)
+        self.tidy()
+        return View([self.snapshot])
+
+    def _restore(self, commit: Commit) -> View:
+        self._publish(commit, self._build(commit))
+        return View([self.snapshot])
 
     def _build(self, commit: Commit) -> Segment | None:
         additions = commit.additions()

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hand_driven import FIELDS, documents, everything, stored
-from ostraca import Client, DeadlineExceeded, NotFound, Unavailable
+from ostraca import Client, DeadlineExceeded, InvalidRequest, NotFound, Unavailable
 from processes import Cluster, eventually
 from reference import Reference, pairs
 
@@ -85,10 +85,14 @@ def test_a_failed_server_is_named_or_flagged_and_used_when_it_returns(breakable,
                 assert server.address in str(error)
         partial = hurried.search(QUERY, limit=100, allow_partial=True)
         assert list(partial.failed_shards) == [shard]
+        cursor = hurried.search(QUERY, limit=1, allow_partial=True).cursor
         assert pairs(partial) == expected([doc for doc in DOCS if doc["id"] not in lost])
         assert client.status().indexes[0].failed_shards == [shard]
 
     eventually(lambda: not index.search(QUERY, allow_partial=True).failed_shards, seconds=5)
+    assert index.search(QUERY, after=cursor, allow_partial=True).failed_shards == [shard]
+    with pytest.raises(InvalidRequest, match="partial page"):
+        index.search(QUERY, after=cursor)
     assert pairs(index.search(QUERY, limit=100)) == expected(DOCS)
 
 

@@ -20,6 +20,7 @@ from ostraca_core.values import encode_value
 EXACT = 0
 _UNDECLARED: dict[type, Field] = {str: Text(), int: Number(), float: Number()}
 _TOO_DEEP = "the document nests deeper than the limit of 256 levels"
+_TOO_LONG = "a field's path is longer than the limit of 1,024 characters"
 _decode = msgspec.json.Decoder().decode
 
 
@@ -92,16 +93,32 @@ class FieldValues:
         shapes: dict[tuple[str, ...], list[int]] = {}
         for at, shape in enumerate(map(tuple, objects.values)):
             shapes.setdefault(shape, []).append(at)
-        members: dict[str, tuple[list[Any], list[int]]] = {}
+        members: dict[str, tuple[list[int], list[Any]]] = {}
         for shape, places in shapes.items():
-            owners = list(map(objects.owners.__getitem__, places))
             rows = map(dict.values, map(objects.values.__getitem__, places))
             for key, column in zip(shape, zip(*rows, strict=True), strict=True):
-                if self._is_wanted(objects.path + key):
-                    values, their_owners = members.setdefault(objects.path + key, ([], []))
+                if (
+                    not self._declared
+                    and len(objects.path) + len(key) > limits.FIELD_NAME_CHARACTERS
+                ):
+                    self._failures.update((objects.owners[at], _TOO_LONG) for at in places)
+                elif self._is_wanted(path := objects.path + key):
+                    their_places, values = members.setdefault(path, ([], []))
+                    their_places += places
                     values += column
-                    their_owners += owners
-        return [_Found(path, *members[path]) for path in sorted(members, reverse=True)]
+        found = []
+        for path in sorted(members, reverse=True):
+            places, values = members[path]
+            if len(shapes) > 1:
+                order = sorted(range(len(places)), key=places.__getitem__)
+                places, values = sorted(places), list(map(values.__getitem__, order))
+            whole = len(places) == len(objects.owners)
+            found.append(
+                _Found(
+                    path, values, objects.owners if whole else [objects.owners[at] for at in places]
+                )
+            )
+        return found
 
     def _is_wanted(self, path: str) -> bool:
         return path in self._readers or path in self._parents if self._declared else path != "id"

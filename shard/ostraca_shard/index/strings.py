@@ -44,6 +44,8 @@ class Strings(NamedTuple):
     def join(cls, parts: Sequence["Strings"]) -> "Strings":
         data = np.concatenate([*(part.content() for part in parts), as_bytes(_PADDING)])
         sizes = np.concatenate([[0], *(part.offsets[1:] - part.offsets[:-1] for part in parts)])
+        if len(data) > 0xFFFFFFFF:
+            raise OverflowError("these strings outgrow their 32-bit offsets")
         return cls(data, sizes.cumsum().astype(np.uint32))
 
     def item(self, number: int) -> bytes:

@@ -42,11 +42,13 @@ def filter_bits(segment: Segment, filters: Sequence[Filter]) -> Ints:
 def _passing(segment: Segment, condition: Filter) -> Ints:
     def compute() -> tuple[Ints]:
         ends = locate_terms(segment.table, [*condition.lows, *condition.highs], exact=False)
-        runs = [np.arange(low, high) for low, high in ends.reshape(2, -1).T.tolist()]
-        bits = unite(segment, lists_of(segment, np.concatenate([np.empty(0, np.int64), *runs])))
+        lows, highs = ends.reshape(2, -1)
+        sizes = np.maximum(highs - lows, 0)
+        ordinals = np.arange(sizes.sum()) + (lows - (sizes.cumsum() - sizes)).repeat(sizes)
+        bits = unite(segment, lists_of(segment, ordinals))
         return (complement(segment, bits) if condition.negated else bits,)
 
-    return segment.derived(("filter", condition.SerializeToString()), compute)[0]
+    return segment.derived(("filter", condition.digest), compute)[0]
 
 
 def _column(segment: Segment, field: str) -> _Column:

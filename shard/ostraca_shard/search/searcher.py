@@ -24,12 +24,14 @@ _INLINE_BYTES = 4 * limits.MIB
 def search(view: View, request: pb.Search, window: int) -> pb.Found:
     batch = QueryBatch(view, request.queries, request.filters, window)
     after = request.after if request.HasField("after") else None
-    found, pages = pb.Found(), []
+    found, pages, size = pb.Found(), [], 0
     if request.count or request.facets or request.sort:
         for query in range(len(batch)):
             matches = batch.match_bits(query)
             extras = found.extras.add(total=sum(map(count_bits, matches)))
             extras.facets.extend(_facet(view, field, matches) for field in request.facets)
+            size += extras.ByteSize() if request.facets else 0
+            limits.check_response_size(size)
             if request.sort:
                 keys, references = _sorted_page(view, matches, request, after)
                 extras.sort_keys.extend(keys)
@@ -43,6 +45,7 @@ def search(view: View, request: pb.Search, window: int) -> pb.Found:
 
     cuts = [0, *hits.sizes.cumsum().tolist()]
     ids = read_strings(view.table, layout.IDS, hits.references, END)
+    limits.check_response_size(size + len(ids.data) + hits.scores.nbytes)
     id_bytes, scores = ids.data.tobytes(), hits.scores.tobytes()
     found.ids.extend([id_bytes[low:high] for low, high in pairwise(ids.offsets[cuts].tolist())])
     found.scores.extend([scores[8 * low : 8 * high] for low, high in pairwise(cuts)])

@@ -10,7 +10,7 @@ from ostraca_core.schema import Schema
 from ostraca_protos.ostraca_pb2 import Snippet
 from ostraca_shard.index.fields import EXACT, FieldValues
 from ostraca_shard.index.tokens import tokenize
-from ostraca_shard.jit import U32, Floats, Ints, kernel
+from ostraca_shard.jit import U32, Floats, Ints, Table, helper, kernel
 
 NO_TERM = -1
 _PASSAGE_BYTES = 240
@@ -34,25 +34,20 @@ def make_snippets(
     numbers = list(map(number_of, tokens.terms.items(0, len(tokens.terms.offsets) - 1)))
     marks = np.array(numbers, np.int64)[tokens.stream]
     matched = np.flatnonzero(marks != NO_TERM)
-    token_cuts, offsets = [0, *tokens.ends.tolist()], tokens.values.offsets.tolist()
-    match_cuts = matched.searchsorted(token_cuts).tolist()
+    token_cuts, offsets = np.append(0, tokens.ends), tokens.values.offsets
+    match_cuts = matched.searchsorted(token_cuts)
+    sizes = (offsets[1:] - offsets[:-1]).astype(np.int64)
+    owners = np.fromiter(chain.from_iterable(column.owners for column in columns), np.int64)
+    best = np.full((len(docs), 5), -1)
     held = np.zeros(len(weights), np.int64)
-
-    # Each document's best value: by its score, then the longest, then the first.
-    best: dict[int, tuple[float, int, int, int, int]] = {}
-    for value, owner in enumerate(chain.from_iterable(column.owners for column in columns)):
-        own = matched[match_cuts[value] : match_cuts[value + 1]]
-        score, low, high = (
-            _best_passage(own, marks, tokens.spans, weights, held) if len(own) else (0.0, 0, 0)
-        )
-        rating = score, offsets[value + 1] - offsets[value], -value, low, high
-        best[owner] = max(rating, best.get(owner, rating))
+    _choose(owners, sizes, match_cuts, matched, marks, tokens.spans, weights, held, best)
 
     snippets, spans = [Snippet()] * len(docs), tokens.spans.reshape(-1, 2)
-    for owner, (_, _, negated, low, high) in best.items():
-        value = -negated
+    for owner, (value, low, high, _, _) in enumerate(best.tolist()):
+        if value < 0:
+            continue
         its, text = slice(token_cuts[value], token_cuts[value + 1]), tokens.values.item(value)
-        snippets[owner] = _cut(text, offsets[value], spans[its], marks[its], low, high)
+        snippets[owner] = _cut(text, int(offsets[value]), spans[its], marks[its], low, high)
         snippets[owner].field = columns[tokens.columns[value]].term[1:].decode()
     return snippets
 
@@ -85,9 +80,34 @@ def _cut(text: bytes, origin: int, spans: U32, marks: Ints, low: int, high: int)
 
 
 @kernel
+def _choose(
+    owners: Ints,
+    sizes: Ints,
+    cuts: Ints,
+    matched: Ints,
+    marks: Ints,
+    spans: U32,
+    weights: Floats,
+    held: Ints,
+    best: Table,
+) -> None:
+    """Find each document's best value: by its passage's score, then the longest, then the first.
+
+    A row of `best` is the value, the passage's first and last byte, its score and the value's size.
+    """
+    for value in range(len(owners)):
+        score, low, high = _best_passage(
+            matched[cuts[value] : cuts[value + 1]], marks, spans, weights, held
+        )
+        row = best[owners[value]]
+        if score > row[3] or (score == row[3] and sizes[value] > row[4]):
+            row[0], row[1], row[2], row[3], row[4] = value, low, high, score, sizes[value]
+
+
+@helper
 def _best_passage(
     matched: Ints, marks: Ints, spans: U32, weights: Floats, held: Ints
-) -> tuple[float, int, int]:
+) -> tuple[int, int, int]:
     """Slide over the matched tokens. Returns the best score, and its first and last byte."""
     best, low, high = 0.0, 0, 0
     score, left = 0.0, 0
@@ -107,4 +127,4 @@ def _best_passage(
             best, low, high = score, spans[2 * matched[left]] + 0, end
     for at in range(left, len(matched)):
         held[marks[matched[at]]] = 0
-    return round(best * 1e6) / 1e6, low, high
+    return round(best * 1e6), low, high
