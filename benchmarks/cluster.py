@@ -10,7 +10,7 @@ from itertools import islice
 
 import uvloop
 
-from benchmarks.cluster_rows import SEARCH_ROWS, feature_row
+from benchmarks.cluster_rows import SEARCH_ROWS, cold_caller, feature_row
 from benchmarks.corpus import Corpus, settle_cluster
 from benchmarks.duel import Duel
 from benchmarks.features import commonest_source, features
@@ -23,7 +23,7 @@ from ostraca import Client
 
 
 def read_options():
-    parser = Options(__doc__, ["ingest", "disk", *SEARCH_ROWS, *features(source="")])
+    parser = Options(__doc__, ["ingest", "disk", *SEARCH_ROWS, *features(source=""), "cold-caller"])
     parser.add_argument("--opensearch", metavar="URL", help="the peer; without it, ours alone")
     parser.reusable_data()
     parser.add_argument("--keep", action="store_true", help="leave the peer's index for a rerun")
@@ -88,9 +88,13 @@ async def measure_searching(duel, corpus, report):
     }
     rows = {name: row for name, row in SEARCH_ROWS.items() if name in chosen}
     rows |= {name: partial(feature_row, kind) for name, kind in kinds.items()}
+    if "cold-caller" in chosen:
+        rows["cold-caller"] = cold_caller  # Last, since it restarts our servers.
     if duel.peer and rows:
         await duel.warm_peer(kinds.values())
         report.facts["filter_path"] = duel.peer.use_filter_path
+    if rows:
+        await duel.warm_ours()
     for name, measure in rows.items():
         if row := await measure(duel):
             report.add(name, row)

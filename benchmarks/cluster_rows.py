@@ -36,7 +36,6 @@ async def memory(duel):
 
     seconds = duel.options.seconds
     _, timed = duel.searches(TOP_TEN)
-    duel.forget_queries()
     async with ours.async_client(duel.cluster) as target:
         our_peak = await peak_under_load(target, timed)
     peer_peak = duel.peer and await peak_under_load(*duel.peer.searching(timed))
@@ -87,7 +86,7 @@ async def one_caller(duel):
 
 async def cold_caller(duel):
     timed = duel.searches(TOP_TEN)[1][:_COLD_QUERIES]
-    duel.forget_queries()
+    duel.cluster.restart()
     async with ours.blocking_client(duel.cluster) as target:
         run = drivers.blocking_callers(target, timed, duel.options.seconds)
     figure = run.latency(50, 99)
@@ -113,14 +112,12 @@ async def feature_row(feature, duel):
     return _rate_row(feature.measure, outcome, least_ratio=outcome.peer and 1, note=feature.note)
 
 
-# Memory is first, so that it sees the very processes that did the indexing.
 SEARCH_ROWS = {
     "memory": memory,
     "throughput": throughput,
     "batches": batches,
     "p99": tail_latency,
     "one-caller": one_caller,
-    "cold-caller": cold_caller,
     "threads": threads,
     "unary": unary_grpc,
 }

@@ -12,6 +12,7 @@ from benchmarks.report import overlap, progress
 
 _CHECKED_QUERIES = 200
 _WARM_UP_ROUNDS = 6
+_OUR_WARM_UP_SECONDS = 6
 
 
 class Way(NamedTuple):
@@ -33,7 +34,6 @@ class Duel:
     def __init__(self, cluster, peer, queries, options):
         self.cluster, self.peer, self.options = cluster, peer, options
         self._queries = queries
-        self._unused = True
         self.peak_rate = None  # The peer's if there is one, once a row has measured it.
 
     def searches(self, feature):
@@ -47,12 +47,6 @@ class Duel:
     def lean_way(self, **changes):
         return Way(ours.async_client, self.peer and self.peer.searching)._replace(**changes)
 
-    def forget_queries(self):
-        """Rows share their queries, and Ostraca must not gain from having seen their words."""
-        if not self._unused:
-            self.cluster.restart()
-        self._unused = False
-
     async def run(self, feature, way, seconds):
         warm_up, timed = self.searches(feature)
         has_peer = self.peer and timed[0].body
@@ -60,7 +54,6 @@ class Duel:
         sample = warm_up[: _CHECKED_QUERIES // (10 if "limit" in timed[0].options else 1)]
         parts = [_in_batches(part, way.batch) for part in (sample, warm_up, timed)]
 
-        self.forget_queries()
         async with way.ours(self.cluster) as target:
             our_answers, our_run = await self._take_turn(target, way, seconds, *parts)
         if not has_peer:
@@ -75,6 +68,11 @@ class Duel:
             shares = [min(pair) / max(pair) for pair in zip(*counts, strict=True) if any(pair)]
             shared = sum(shares) / max(len(shares), 1)
         return Outcome(our_run, peer_run, shared)
+
+    async def warm_ours(self):
+        """Long enough to map the index's pages and for the coordinator to fetch its vocabulary."""
+        async with ours.async_client(self.cluster) as target:
+            await drivers.closed_loop(target, cycle(self.searches(TOP_TEN)[0]), _OUR_WARM_UP_SECONDS)
 
     async def warm_peer(self, features):
         """Let the JVM compile every kind of search, then keep the faster form of response."""

@@ -46,6 +46,7 @@ _NO = ir.Constant(ir.IntType(1), 0)
 _load = _integer_operation(lambda builder, at: builder.load(_pointer(builder, at), align=1))
 _leading_zeros = _integer_operation(lambda builder, word: builder.ctlz(word, _NO))
 trailing_zeros = _integer_operation(lambda builder, word: builder.cttz(word, _NO))
+count_ones = _integer_operation(lambda builder, word: builder.ctpop(word))
 swap_bytes = _integer_operation(lambda builder, word: builder.bswap(word))
 
 

@@ -71,7 +71,7 @@ def build_segment(additions: Additions, analysis: Analysis, codec: Codec, shift:
 
     sink = io.BytesIO()
     writer = SegmentWriter(sink)
-    kept = writer.write_terms([pack_postings(postings, shift)])
+    kept = writer.write_terms([pack_postings(postings, len(ids), shift)])
     writer.write_dictionary(take_strings(spelled, firsts[1:][kept]))
     stored = take_strings(Strings.of(codec.compress(docs)), order)
     writer.write_documents(

@@ -25,12 +25,16 @@ from ostraca_shard.memory import Region, choose, u32_at, word_at
     STORED_SECTIONS,
 ) = range(14)
 # Kept in memory only: see Segment.
-DEATH_ORDER, DEATH_LOG, DEAD_FREQUENCIES, SECTIONS = range(STORED_SECTIONS, STORED_SECTIONS + 4)
+LENGTH_RUNS, DEATH_ORDER, DEATH_LOG, DEAD_FREQUENCIES = range(STORED_SECTIONS, STORED_SECTIONS + 4)
+SECTIONS = STORED_SECTIONS + 4
 # A row is each section's address and size, then these.
 SHIFT, DEAD, ROW_SIZE = range(2 * SECTIONS, 2 * SECTIONS + 3)
 
 # The sort key of every so-manyth term is kept apart, where bisecting stays in the CPU's cache.
 SAMPLE_EVERY = 16
+# For each 1 << RUN_SHIFT documents, LENGTH_RUNS has the length that they all share, or else 0.
+# It too stays in the cache, where the lengths themselves would not.
+RUN_SHIFT = 7
 # A document anywhere in a table is `segment << SEGMENT_SHIFT | doc`.
 SEGMENT_SHIFT = 32
 DOC_MASK = (1 << SEGMENT_SHIFT) - 1

@@ -57,7 +57,9 @@ def merge_segments(
     writer = SegmentWriter(sink)
     ranks, term_references = _unite_terms(segments)
     kept = writer.write_terms(
-        _merge_postings(segments, ranks, len(term_references), new_docs, shift, between_chunks)
+        _merge_postings(
+            segments, ranks, len(term_references), new_docs, len(order), shift, between_chunks
+        )
     )
     writer.write_dictionary(read_strings(table, layout.TERMS, term_references[kept]))
     raw_bytes = sum(
@@ -99,6 +101,7 @@ def _merge_postings(
     ranks: list[Ints],
     term_count: int,
     new_docs: list[U32],
+    documents: int,
     shift: int,
     between_chunks: Callable[[], None],
 ) -> Iterator[tuple[Bytes, Ints]]:
@@ -121,7 +124,7 @@ def _merge_postings(
         joined = Postings(*map(np.concatenate, zip(*parts, strict=True)))
         merged = Postings.empty(high - low, postings, positions)
         _interleave(joined, np.concatenate(terms), cursors, np.empty(len(parts), np.int64), merged)
-        yield pack_postings(merged, shift)
+        yield pack_postings(merged, documents, shift)
 
 
 @kernel

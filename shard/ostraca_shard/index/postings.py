@@ -2,7 +2,8 @@
 
 A list is cut into blocks. Within one, every value has the same width and documents are offsets
 from the block's base, not gaps. That costs about four more bits a posting, and lets a search find
-a document by bisecting the packed bits without decoding anything.
+a document by bisecting the packed bits without decoding anything. A list that holds many of its
+segment's documents also ends with a row of two bits for every document, which spares even that.
 """
 
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from ostraca_shard.memory import (
     bit_length,
     bits_at,
     choose,
+    count_ones,
     u32_at,
     unsigned,
     word_at,
@@ -24,9 +26,17 @@ from ostraca_shard.memory import (
 # A list's header and each block's head give the largest tf in a byte; this value means "or more".
 LARGE_TF = 255
 MAX_DOCUMENTS = (1 << 24) - 1
+# A list has a row if it holds one document in this many. There, this tf means "or more".
+_ROW_DENSITY = 20
+LARGE_ROW_TF = 3
 _WIDTH_BYTES = 3
-_MOST_BYTES_PER_POSTING = 11
+_MOST_BYTES_PER_POSTING = 17
 _MOST_BYTES_PER_BLOCK = 12
+# By width: the bits that whole values take of the 56 one read is sure to give; each one's lowest.
+_WHOLE_VALUES = np.array([0, *(56 // width * width for width in range(1, 33))])
+_LOWEST_BITS = np.array(
+    [0, *(sum(1 << at for at in range(0, 56, width)) for width in range(1, 33))]
+)
 
 
 class Postings(NamedTuple):
@@ -63,13 +73,13 @@ class Block(NamedTuple):
     position_width: int
 
 
-def pack_postings(postings: Postings, shift: int) -> tuple[Bytes, Ints]:
+def pack_postings(postings: Postings, documents: int, shift: int) -> tuple[Bytes, Ints]:
     """Return the packed lists, and where each ends."""
     lists, count = len(postings.starts) - 1, int(postings.starts[-1])
     size = 4 * lists + _MOST_BYTES_PER_BLOCK * (lists + (count >> shift))
     size += _MOST_BYTES_PER_POSTING * count + 4 * len(postings.positions)
     packed, ends = np.zeros(size + SLACK, np.uint8), np.empty(lists, np.int64)
-    return packed[: _pack(postings, shift, packed, ends)], ends
+    return packed[: _pack(postings, documents, shift, packed, ends)], ends
 
 
 @inlined
@@ -88,7 +98,7 @@ def _put_u32(out: Buffer, offset: int, value: int) -> None:
 
 
 @kernel
-def _pack(postings: Postings, shift: int, out: Buffer, ends: Ints) -> int:
+def _pack(postings: Postings, documents: int, shift: int, out: Buffer, ends: Ints) -> int:
     starts, docs, tfs, counts, positions = postings
     size = position = 0
     for term in range(len(ends)):
@@ -133,6 +143,11 @@ def _pack(postings: Postings, shift: int, out: Buffer, ends: Ints) -> int:
             base, list_tf = last + 1, max(list_tf, top_tf)
         if blocks:
             _put_u32(out, origin, (stop - first) << 8 | min(list_tf, LARGE_TF))
+        if has_row(stop - first, documents):
+            for at in range(first, stop):
+                doc, tf = docs[unsigned(at)] + 0, min(tfs[unsigned(at)] + 0, LARGE_ROW_TF)
+                out[unsigned(size + (doc >> 2))] |= tf << 2 * (doc & 3)
+            size += (documents + 3) >> 2
         ends[term] = size
     return size
 
@@ -142,6 +157,16 @@ def open_list(data: Region, shift: int) -> PostingList:
     """An empty region is an empty list."""
     df = u32_at(data, 0) >> 8 if data.size else 0
     return PostingList(data, df, (df + (1 << shift) - 1) >> shift, shift)
+
+
+@inlined
+def has_row(df: int, documents: int) -> bool:
+    return df * _ROW_DENSITY >= documents
+
+
+@inlined
+def row_tf(postings: PostingList, documents: int, doc: int) -> int:
+    return bits_at(postings.data, 8 * (postings.data.size - ((documents + 3) >> 2)) + 2 * doc, 2)
 
 
 @inlined
@@ -212,6 +237,28 @@ def count_in(block: Block, slot: int) -> int:
     bit = block.docs_bit + block.size * (block.doc_width + block.tf_width)
     surplus = bits_at(block.data, bit + slot * block.surplus_width, block.surplus_width)
     return tf_in(block, slot) - surplus
+
+
+@inlined
+def counts_before(block: Block, slot: int) -> int:
+    """How many positions the postings before a slot have."""
+    bit = block.docs_bit + block.size * block.doc_width
+    tfs = slot + _sum_packed(block.data, bit, slot, block.tf_width)
+    bit += block.size * block.tf_width
+    return tfs - _sum_packed(block.data, bit, slot, block.surplus_width)
+
+
+@inlined
+def _sum_packed(data: Region, bit: int, count: int, width: int) -> int:
+    """Add up many values at once, by counting the ones at each of their bits."""
+    total, stop = 0, bit + count * width
+    while bit < stop:
+        step = min(_WHOLE_VALUES[width], stop - bit)
+        values = bits_at(data, bit, step)
+        for place in range(width):
+            total += count_ones(values >> place & _LOWEST_BITS[width]) << place
+        bit += step
+    return total
 
 
 @inlined

@@ -64,9 +64,13 @@ class Segment:
         self.death_log = np.zeros(self.count + 2, np.uint32)
         self._dead_frequencies = np.zeros(self.term_count + 1, np.int64)
 
+        firsts = self.lengths[:: 1 << layout.RUN_SHIFT]
+        self._length_runs = np.zeros(len(firsts) + 2, np.uint32)
+        self._length_runs[: len(firsts) - 1] = firsts[:-1] * (firsts[:-1] == firsts[1:])
+
         row = np.array(self._places, np.int64)
         row[::2] += address_of(self._bytes)
-        transient = (self.death_order, self.death_log, self._dead_frequencies)
+        transient = (self._length_runs, self.death_order, self.death_log, self._dead_frequencies)
         places = [number for array in transient for number in (address_of(array), array.nbytes)]
         self.row: list[int] = [*row.tolist(), *places, self.shift]
         self.table = np.array([[*self.row, 0]], np.int64)  # With no document deleted.

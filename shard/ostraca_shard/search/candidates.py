@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ostraca_core.scoring import Formula, gain
+from ostraca_shard.index.layout import RUN_SHIFT
 from ostraca_shard.index.postings import (
     LARGE_TF,
     PostingList,
@@ -26,6 +27,7 @@ class Span(NamedTuple):
     start: int
     stop: int
     lengths: Region
+    length_runs: Region
     formula: Formula
 
 
@@ -36,28 +38,40 @@ class Term(NamedTuple):
     weight: float
 
 
+@inlined
+def length_of(span: Span, doc: int) -> int:
+    shared = u32_at(span.length_runs, doc >> RUN_SHIFT)
+    return shared if shared else u32_at(span.lengths, doc)
+
+
 @helper
 def best_gain(span: Span, first: int, last: int, top_tf: int) -> float:
     """The most that a term can gain in documents `first` to `last`, which rise in length."""
-    longest = u32_at(span.lengths, last)
+    longest = length_of(span, last)
     tf = longest if top_tf == LARGE_TF else min(top_tf, longest)
-    shortest = max(u32_at(span.lengths, first), 1)
+    shortest = max(length_of(span, first), 1)
     return gain(span.formula, float(tf), float(shortest)) if tf else 0.0
 
 
 @helper
 def decode(term: Term, span: Span, needed: float, window: Window) -> int:
     """Write the term's postings as the candidates, but for blocks that cannot score `needed`."""
-    count = 0
+    count = hopeless_tf = 0
     for number in range(term.low, term.high):
+        # Documents only get longer, so a tf that was once too low stays so.
+        top_tf = block_top_tf(term.postings, number)
+        if top_tf <= hopeless_tf:
+            continue
         block = open_block(term.postings, number)
-        first, last = max(block.base, span.start), min(block.last, span.stop - 1)
-        if needed > 0.0:
-            bound = best_gain(span, first, last, block_top_tf(term.postings, number))
-            if term.weight * bound * MARGIN < needed:
-                continue
+        first = max(block.base, span.start)
+        if (
+            needed > 0.0
+            and term.weight * best_gain(span, first, block.last, top_tf) * MARGIN < needed
+        ):
+            hopeless_tf = top_tf if top_tf < LARGE_TF else hopeless_tf
+            continue
         low = find_slot(block, first) if block.base < first else 0
-        high = find_slot(block, last + 1) if last < block.last else block.size
+        high = find_slot(block, span.stop) if span.stop <= block.last else block.size
         for slot in range(low, high):
             window.docs[unsigned(count)] = doc_in(block, slot)
             window.tfs[unsigned(count)] = tf_in(block, slot)
@@ -95,7 +109,7 @@ def harvest(span: Span, window: Window) -> int:
 @helper
 def score_decoded(weight: float, span: Span, window: Window, count: int) -> None:
     for at in range(count):
-        length = u32_at(span.lengths, window.docs[unsigned(at)])
+        length = length_of(span, window.docs[unsigned(at)])
         tf = window.tfs[unsigned(at)]
         window.scores[unsigned(at)] = weight * gain(span.formula, float(tf), float(length))
 
@@ -106,7 +120,7 @@ def add_holders(weight: float, required: bool, span: Span, window: Window, holde
     for at in range(holders):
         candidate = unsigned(window.holders[unsigned(at)])
         doc, tf = window.docs[candidate], window.tfs[unsigned(at)]
-        added = weight * gain(span.formula, float(tf), float(u32_at(span.lengths, doc)))
+        added = weight * gain(span.formula, float(tf), float(length_of(span, doc)))
         place = unsigned(at) if required else candidate
         window.docs[place], window.scores[place] = doc, window.scores[candidate] + added
 

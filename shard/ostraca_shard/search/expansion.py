@@ -41,7 +41,7 @@ def _unite(segment: Segment, term: bytes, positions: bool) -> Expansion:
         counts = np.bincount(docs.searchsorted(owners), minlength=len(docs)).astype(np.uint32)
         places = parts.positions[np.lexsort((parts.positions, owners))]
     united = Postings(np.array([0, len(docs)]), docs.astype(np.uint32), tfs, counts, places)
-    packed, _ = pack_postings(united, segment.shift)
+    packed, _ = pack_postings(united, segment.count, segment.shift)
     return Expansion(ordinals, united.docs, tfs, as_bytes(packed.tobytes() + bytes(SLACK)))
 
 

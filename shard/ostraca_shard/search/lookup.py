@@ -1,13 +1,23 @@
 """Finding which of a window's candidates hold a term, and how often."""
 
-from ostraca_shard.index.postings import block_last, doc_in, find_slot, open_block, tf_in
+from ostraca_shard.index.postings import (
+    LARGE_ROW_TF,
+    block_last,
+    doc_in,
+    find_slot,
+    find_tf,
+    has_row,
+    open_block,
+    row_tf,
+    tf_in,
+)
 from ostraca_shard.jit import helper, inlined
 from ostraca_shard.memory import bits_at, choose, unsigned
 from ostraca_shard.search.candidates import Span, Term
 from ostraca_shard.search.scratch import Window
 
 # Bisecting for one document costs about as much as reading this many postings.
-_POSTINGS_PER_BISECTION = 24
+_POSTINGS_PER_BISECTION = 14
 # Columns of Window.probes. The first holds a block's number, and later a slot in that block.
 _PLACE, _BLOCK, _BIT, _WIDTH, _LAST_SLOT, _TARGET = range(6)
 
@@ -17,12 +27,31 @@ def find_holders(term: Term, span: Span, window: Window, count: int) -> int:
     """Write the holders' indexes among the candidates, and their tfs. Returns how many."""
     if term.low == term.high:
         return 0
+    documents = span.lengths.size // 4
+    if has_row(term.postings.df, documents):
+        return _read_row(term, documents, window, count)
     if count * _POSTINGS_PER_BISECTION < (term.high - term.low) << term.postings.shift:
         holders = 0
         for first in range(0, count, len(window.probes)):
             holders = _bisect(term, window, first, min(len(window.probes), count - first), holders)
         return holders
     return _sweep(term, span, window, count)
+
+
+@inlined
+def _read_row(term: Term, documents: int, window: Window, count: int) -> int:
+    for at in range(count):
+        window.tfs[unsigned(at)] = row_tf(term.postings, documents, window.docs[unsigned(at)])
+    holders = 0
+    for at in range(count):
+        tf = window.tfs[unsigned(at)]
+        window.holders[unsigned(holders)], window.tfs[unsigned(holders)] = at, tf
+        holders += tf != 0
+    for at in range(holders):
+        if window.tfs[unsigned(at)] == LARGE_ROW_TF:
+            doc = window.docs[window.holders[unsigned(at)]]
+            window.tfs[unsigned(at)] = find_tf(term.postings, term.low, term.high, doc)
+    return holders
 
 
 @inlined

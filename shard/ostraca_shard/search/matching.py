@@ -6,6 +6,7 @@ Only documents that score well enough get this far, so most positions are never 
 from ostraca_core.query import program
 from ostraca_shard.index.postings import (
     count_in,
+    counts_before,
     doc_in,
     find_block,
     find_slot,
@@ -24,17 +25,7 @@ _EXHAUSTED = 1 << 40
 @helper
 def matches(steps: Ints, step: int, lists: Table, runs: Table, doc: int) -> bool:
     while step >= 0:
-        count, field = steps[step + program.COUNT], steps[step + program.FIELD]
-        in_field = field != program.NO_FIELD
-        placed = count > 1 or in_field
-        holds = True
-        for at in range(count + in_field):
-            term = steps[step + program.TERMS + at] if at < count else field
-            holds = _open_positions(lists, term, doc, placed, runs, at)
-            if not holds:
-                break
-        if holds and placed:
-            holds = _line_up(runs, count, in_field)
+        holds = _holds(steps[step:], lists, runs, doc)
         step = steps[step + (program.ON_TRUE if holds else program.ON_FALSE)]
     return step == program.ACCEPT
 
@@ -51,11 +42,8 @@ def _open_positions(lists: Table, term: int, doc: int, placed: bool, runs: Table
     if doc_in(block, slot) != doc:
         return False
     if placed:
-        before = slot
-        for earlier in range(slot if block.tf_width else 0):
-            before += count_in(block, earlier) - 1
         runs[run, ADDRESS], runs[run, SIZE] = block.data
-        runs[run, _BIT] = positions_bit(block) + before * block.position_width
+        runs[run, _BIT] = positions_bit(block) + counts_before(block, slot) * block.position_width
         runs[run, _LEFT], runs[run, _WIDTH] = count_in(block, slot), block.position_width
     return True
 
@@ -74,10 +62,21 @@ def _advance(runs: Table, run: int, target: int) -> int:
 
 
 @inlined
-def _line_up(runs: Table, count: int, in_field: bool) -> bool:
-    """Whether the first `count` runs have consecutive positions, inside the next run's field."""
-    start = run = 0
+def _holds(step: Ints, lists: Table, runs: Table, doc: int) -> bool:
+    """Whether a step's terms have consecutive positions, inside its field if it has one.
+
+    A term is looked up only once those before it line up.
+    """
+    count, in_field = step[program.COUNT], step[program.FIELD] != program.NO_FIELD
+    placed = count > 1 or in_field
+    start = run = opened = 0
     while True:
+        if run == opened:
+            term = step[program.TERMS + run] if run < count else step[program.FIELD]
+            is_held = _open_positions(lists, term, doc, placed, runs, run)
+            if not (is_held and placed):
+                return is_held
+            opened += 1
         position = _advance(runs, run, start + run)
         if position == _EXHAUSTED:
             return False

@@ -35,7 +35,9 @@ from ostraca_shard.search.matching import matches
 from ostraca_shard.search.scratch import HIGH, LOW, Queries, Scratch, Terms, Window, list_of
 from ostraca_shard.search.top import NO_THRESHOLD, Top, is_worse, push, sort_best_first, threshold
 
-# A round's leaders are within this factor of each other in df, which bounds the rounds.
+# The first rounds have one leader each, which needs no sums. Later ones take all the terms within
+# a factor of each other in df, which bounds the rounds.
+_SOLO_ROUNDS = 12
 _ROUND_SPREAD = 2
 # Until there is a threshold every candidate is scored in full, so the first window is short.
 _FIRST_WINDOW_POSTINGS = 64
@@ -87,7 +89,10 @@ def rank(
             is_final = first == scored or roles[ranked[first]] == program.REQUIRED
             while not is_final and last < scored and roles[ranked[last]] != program.REQUIRED:
                 spread = _ROUND_SPREAD * queries.frequencies[origin + ranked[first]]
-                if queries.frequencies[origin + ranked[last]] > spread and not request.exhaustive:
+                is_apart = (
+                    first < _SOLO_ROUNDS or queries.frequencies[origin + ranked[last]] > spread
+                )
+                if is_apart and not request.exhaustive:
                     break
                 last += 1
             this = _Round(first, last, scored, roles, steps, shape[scratch.ENTRY])
@@ -164,7 +169,7 @@ def _search_segment(
 ) -> int:
     terms, window = work.terms, work.window
     lengths = section(table, segment, layout.LENGTHS)
-    documents = lengths.size // 4
+    runs, documents = section(table, segment, layout.LENGTH_RUNS), lengths.size // 4
     mask = Region(request.masks[segment, 0], request.masks[segment, 1])
     leading = 0
     for at in range(this.first, this.last):
@@ -173,7 +178,7 @@ def _search_segment(
     stop = 0
     while stop < documents:
         floor = NO_THRESHOLD if request.exhaustive else threshold(top, size) / MARGIN
-        if _ceiling(this, terms, Span(stop, documents, lengths, request.formula)) < floor:
+        if _ceiling(this, terms, Span(stop, documents, lengths, runs, request.formula)) < floor:
             break
         start = _next_leading(this, terms, stop, documents)
         if start == documents:
@@ -181,7 +186,7 @@ def _search_segment(
         width = min(width, len(window.docs))
         stop = min(start + width, documents)
         width *= 2
-        span = Span(start, stop, lengths, request.formula)
+        span = Span(start, stop, lengths, runs, request.formula)
         _bound_terms(this, terms, span, leading)
         if terms.rest[this.first] >= floor:
             count = _score_window(this, terms, span, floor, mask, window)
