@@ -72,7 +72,9 @@ class Duel:
     async def warm_ours(self):
         """Long enough to map the index's pages and for the coordinator to fetch its vocabulary."""
         async with ours.async_client(self.cluster) as target:
-            await drivers.closed_loop(target, cycle(self.searches(TOP_TEN)[0]), _OUR_WARM_UP_SECONDS)
+            await drivers.closed_loop(
+                target, cycle(self.searches(TOP_TEN)[0]), _OUR_WARM_UP_SECONDS
+            )
 
     async def warm_peer(self, features):
         """Let the JVM compile every kind of search, then keep the faster form of response."""

@@ -1,14 +1,13 @@
 """What a write costs, and what writes cost the searches beside them.
 
-Every throughput figure comes from newly started servers, the same short warm-up and the very same
-queries, so that none gains from statistics that another had to gather.
+Every throughput figure comes from newly started servers, the same warm-up and the same queries.
 """
 
 import contextlib
 import math
 import random
 import time
-from itertools import islice
+from itertools import cycle, islice
 
 import msgspec
 import uvloop
@@ -24,7 +23,7 @@ from benchmarks.steady_writer import new_documents, steady_writes
 from ostraca import Client
 from ostraca_core import files
 
-_WARM_UP_QUERIES = 500
+_WARM_UP_SECONDS = 5  # Enough for a quiet index to reach its top speed.
 _WARM_UP_ADDS = 20
 _LEAST_SHARE = 0.7
 _ADD_MILLISECONDS = 3
@@ -37,7 +36,6 @@ def read_options():
     parser.amount("--rounds", 3, "rounds for each throughput figure, of which the median counts")
     parser.amount("--write-rate", 1000, "documents a second that the writer offers")
     parser.amount("--batch", 100, "documents in a batched write")
-    parser.amount("--lead", 3.0, "seconds of writes before the searches begin")
     parser.amount("--adds", 2000, "one-document adds to time")
     parser.amount("--replace", 0.3, "share of the corpus to replace")
     return parser.parse_args()
@@ -46,7 +44,7 @@ def read_options():
 class Bench:
     def __init__(self, cluster, corpus, queries, options):
         self._cluster, self._corpus, self._options = cluster, corpus, options
-        self._warm_up = TOP_TEN.searches(queries.warm_up[:_WARM_UP_QUERIES])
+        self._warm_up = TOP_TEN.searches(queries.warm_up)
         self._timed = TOP_TEN.searches(queries.timed[: options.searches])
 
     async def throughput(self, batch=None):
@@ -94,9 +92,8 @@ class Bench:
             if batch:
                 writes = steady_writes(cluster.address, self._corpus, options.write_rate, batch)
                 written = stack.enter_context(writes)
-                time.sleep(options.lead)
             async with ours.async_client(cluster) as target:
-                await drivers.closed_loop(target, self._warm_up, math.inf)
+                await drivers.closed_loop(target, cycle(self._warm_up), _WARM_UP_SECONDS)
                 before = batch and written()
                 figure = (await drivers.closed_loop(target, self._timed, math.inf)).rate()
                 if batch:

@@ -18,8 +18,8 @@ from ostraca_protos.ostraca_pb2 import AddRequest
 
 Document = Mapping[str, Any]
 
-_BATCH_BYTES = 4 * limits.MIB
-_BATCH_DOCUMENTS = 20_000
+_BATCH_BYTES = 6 * limits.MIB
+_BATCH_DOCUMENTS = 30_000
 _BATCHES_IN_FLIGHT = 2
 # A patch does not show how large its document is, so batches of them grow only while quick.
 _FIRST_MERGE_DOCUMENTS = 16

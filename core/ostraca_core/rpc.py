@@ -86,9 +86,9 @@ def error_from_rpc(error: Any, peer: str) -> OstracaError:
 
 def take_batch(queue: deque[Item]) -> list[Item]:
     """Everything that is waiting, up to a size that will not hold up what comes next."""
-    batch: list[Item] = []
-    size = 0
-    while queue and (not batch or size + queue[0].ByteSize() < _BATCH_BYTES):
+    batch = [queue.popleft()]
+    # Measuring costs as much as serializing, so a lone item is not measured.
+    size = batch[0].ByteSize() if queue else 0
+    while queue and (size := size + queue[0].ByteSize()) < _BATCH_BYTES:
         batch.append(queue.popleft())
-        size += batch[-1].ByteSize() if queue else 0
     return batch

@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import platformdirs
 import typer
 
-from ostraca_cli.startup import hide_scipy
+from ostraca_cli.startup import hide_scipy, recycle_memory
 from ostraca_core.addresses import DEFAULT_ADDRESS, DEFAULT_PORT
 
 _ORPHAN_GRACE_SECONDS = 10.0
@@ -83,6 +83,7 @@ def _run(server: Coroutine[Any, Any, None], supervised: bool) -> None:
     logging.basicConfig(format="%(asctime)s %(name)s %(levelname)s: %(message)s")
     # A search should not wait the default 5 ms for a thread that is parsing documents.
     sys.setswitchinterval(0.0005)
+    recycle_memory()
     if supervised:
         threading.Thread(target=_follow_supervisor, daemon=True).start()
     uvloop.run(server)

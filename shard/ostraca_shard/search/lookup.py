@@ -17,7 +17,7 @@ from ostraca_shard.search.candidates import Span, Term
 from ostraca_shard.search.scratch import Window
 
 # Bisecting for one document costs about as much as reading this many postings.
-_POSTINGS_PER_BISECTION = 14
+_POSTINGS_PER_BISECTION = 24
 # Columns of Window.probes. The first holds a block's number, and later a slot in that block.
 _PLACE, _BLOCK, _BIT, _WIDTH, _LAST_SLOT, _TARGET = range(6)
 

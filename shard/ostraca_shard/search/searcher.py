@@ -17,8 +17,9 @@ from ostraca_shard.search.columns import Ordering, count_values
 from ostraca_shard.search.union import count_bits
 from ostraca_shard.search.view import View
 
-# Beyond this, it is cheaper for the coordinator to come back for the winners' documents only.
-_INLINE_BYTES = 4 * limits.MIB
+# Beyond this, compressed, it is cheaper for the coordinator to come back for the winners only.
+_INLINE_BYTES, _INLINE_BYTES_EACH = 64 * 1024, 512
+_MOST_COMPRESSION = 8
 
 
 def search(view: View, request: pb.Search, window: int) -> pb.Found:
@@ -57,8 +58,11 @@ def search(view: View, request: pb.Search, window: int) -> pb.Found:
 def _inline_documents(view: View, hits: Hits, cuts: list[int], most: int) -> list[bytes]:
     places = np.arange(cuts[-1]) - np.repeat(cuts[:-1], hits.sizes)
     wanted = hits.references[places < most]
-    docs = view.documents_within(wanted, _INLINE_BYTES)
-    if len(docs) < len(wanted) or (docs and len(docs[-1]) > _INLINE_BYTES):
+    budget = _INLINE_BYTES + _INLINE_BYTES_EACH * len(wanted)
+    if view.stored_bytes(wanted) > budget:
+        return []
+    docs = view.documents_within(wanted, _MOST_COMPRESSION * budget)
+    if len(docs) < len(wanted) or (docs and len(docs[-1]) > _MOST_COMPRESSION * budget):
         return []
     ends = np.minimum(hits.sizes, most).cumsum().tolist()
     return [pack(docs[low:high]) for low, high in pairwise([0, *ends])]

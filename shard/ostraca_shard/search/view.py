@@ -9,7 +9,7 @@ from ostraca_core import terms
 from ostraca_shard.index import layout
 from ostraca_shard.index.build import short_hashes
 from ostraca_shard.index.layout import DOC_MASK, SEGMENT_SHIFT
-from ostraca_shard.index.reading import locate_terms, read_strings, term_range
+from ostraca_shard.index.reading import locate_terms, measure_strings, read_strings, term_range
 from ostraca_shard.index.segment import LiveSegment
 from ostraca_shard.jit import Ints
 from ostraca_shard.search.expansion import expand
@@ -85,6 +85,9 @@ class View:
 
     def document(self, reference: int) -> bytes:
         return self.segments[reference >> SEGMENT_SHIFT].document(reference & DOC_MASK)
+
+    def stored_bytes(self, references: Ints) -> int:
+        return measure_strings(self.table, layout.DOCS, references)
 
     def documents_within(self, references: Ints, most_bytes: int) -> list[bytes]:
         """Read documents in order, and stop after the one that passes `most_bytes`."""
