@@ -44,15 +44,13 @@ class Explanation:
     shard: int
 
 
-class Hit:
-    __slots__ = ("_doc", "explanation", "id", "score", "snippet")
-
-    def __init__(self, id: str, score: float, doc: bytes | None) -> None:
-        self.id = id
-        self.score = score
-        self._doc: Any = doc
-        self.snippet: Snippet | None = None
-        self.explanation: Explanation | None = None
+# A Struct, since its constructor is several times faster than one written in Python.
+class Hit(msgspec.Struct, eq=False):
+    id: str
+    score: float
+    _doc: Any = None
+    snippet: Snippet | None = None
+    explanation: Explanation | None = None
 
     @property
     def doc(self) -> Any:

@@ -67,6 +67,15 @@ def _declare_choice(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     return types.int64(types.boolean, types.int64, types.int64), generate
 
 
+def _generate_prefetch(builder: Any, address: Any) -> Any:
+    pointer, i32 = _pointer(builder, address), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [pointer.type, i32, i32, i32])
+    function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+    builder.call(function, [pointer, i32(0), i32(3), i32(1)])  # To read, soon, as data.
+    return address
+
+
+_prefetch = _integer_operation(_generate_prefetch)
 _store = intrinsic(_declare_store)
 # `a if condition else b`, where the compiler would otherwise branch on a coin toss.
 choose: Callable[[bool, int, int], int] = intrinsic(_declare_choice)
@@ -94,6 +103,13 @@ def set_word(region: Region, offset: int, word: int) -> None:
     if CHECKED and not 0 <= offset <= region.size - 8:
         raise IndexError("write outside a region")
     _store(region.address + offset, word)
+
+
+@inlined
+def prefetch(region: Region, most_bytes: int) -> None:
+    """Start loading a region's beginning, so that the waits for many overlap."""
+    for offset in range(0, min(region.size, most_bytes), 64):
+        _prefetch(region.address + offset)
 
 
 @inlined

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import Stemmer
 
@@ -20,6 +20,9 @@ _REMEMBERED_WORDS = 100_000
 _LONGEST_REMEMBERED = 40
 
 
+Value = TypeVar("Value")
+
+
 class Word(NamedTuple):
     """A word of a query."""
 
@@ -29,13 +32,13 @@ class Word(NamedTuple):
     paired: bool  # A character of an unspaced script that a pair beside it also covers.
 
 
-class _Memo(dict[str, list[Word]]):
+class _Memo(dict[str, Value]):
     """Analyzes each distinct text once, in bounded memory, at the speed of a dict lookup."""
 
-    def __init__(self, compute: Callable[[str], list[Word]]) -> None:
+    def __init__(self, compute: Callable[[str], Value]) -> None:
         self._compute = compute
 
-    def __missing__(self, key: str) -> list[Word]:
+    def __missing__(self, key: str) -> Value:
         value = self._compute(key)
         if len(key) <= _LONGEST_REMEMBERED:
             if len(self) >= _REMEMBERED_WORDS:
@@ -53,6 +56,8 @@ class Analysis:
         self._min_length = analyzer.min_length
         # The words in a piece of query text.
         self.words_of: Callable[[str], list[Word]] = _Memo(self._read_text).__getitem__
+        # The terms that a piece gives when it stands loose beside other words.
+        self.loose_terms_of: Callable[[str], list[bytes]] = _Memo(self._read_loose).__getitem__
 
     def term_of(self, word: bytes) -> bytes:
         """The term for a word as a document spells it; empty if the word is removed."""
@@ -72,6 +77,12 @@ class Analysis:
         folded = fold(spelling)
         return Word(self._term(folded), folded, folded in self._common, paired)
 
+    def _read_loose(self, text: str) -> list[bytes]:
+        if not (text.isascii() and text.isalnum()):
+            return loose_terms(self._read_text(text), keep_common=False)
+        folded = fold(text)
+        return [term] if folded not in self._common and (term := self._term(folded)) else []
+
     def _read_text(self, text: str) -> list[Word]:
         if text.isascii() and text.isalnum():
             return [self._word(text, False)]
@@ -86,6 +97,14 @@ class Analysis:
             )
             for at, (start, end) in enumerate(zip(starts, ends, strict=True))
         ]
+
+
+def loose_terms(words: list[Word], keep_common: bool) -> list[bytes]:
+    return [
+        term
+        for term, _, common, paired in words
+        if term and not paired and (keep_common or not common)
+    ]
 
 
 @lru_cache(maxsize=16)

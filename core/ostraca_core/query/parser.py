@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ostraca_core import terms
-from ostraca_core.analysis.analyzer import Analysis, Word
+from ostraca_core.analysis.analyzer import Analysis, Word, loose_terms
 from ostraca_core.query.lexer import END, FIELD, PHRASE, TEXT, Token
 from ostraca_core.query.tree import AllOf, AnyOf, Node, Run, join, negate
 
@@ -157,11 +157,3 @@ class Parser:
         edits = 2 if len(word.folded) >= _LETTERS_FOR_TWO_EDITS else 1
         near = terms.fuzzy_term(word.term, edits)
         return Part(Run([near], field), [(word.term, 1.0), (near, 1.0)])
-
-
-def loose_terms(words: list[Word], keep_common: bool) -> list[bytes]:
-    return [
-        term
-        for term, _, common, paired in words
-        if term and not paired and (keep_common or not common)
-    ]

@@ -7,11 +7,11 @@ from itertools import count
 from typing import NamedTuple
 
 from ostraca_core import limits
-from ostraca_core.analysis.analyzer import Analysis
+from ostraca_core.analysis.analyzer import Analysis, loose_terms
 from ostraca_core.errors import InvalidRequest
 from ostraca_core.query import program
 from ostraca_core.query.lexer import tokenize
-from ostraca_core.query.parser import Parser, Part, loose_terms
+from ostraca_core.query.parser import Parser, Part
 from ostraca_core.query.tree import AllOf, AnyOf, Run, can_be, join, lone_term, required_terms
 
 _MAY_HOLD_OPERATORS = re.compile(r'["“„(*~^:+-]|AND|OR|NOT')
@@ -97,10 +97,12 @@ def _plan_words(pieces: list[str], analysis: Analysis, match_all: bool) -> Plan:
     """Most queries are only words, and need no tree."""
     if not pieces:
         return _EVERYTHING
-    words = []
+    terms = []
     for piece in pieces:
-        words += analysis.words_of(piece)
-    boosts = _count(loose_terms(words, keep_common=False) or loose_terms(words, keep_common=True))
+        terms += analysis.loose_terms_of(piece)
+    if not terms:
+        terms = loose_terms([word for piece in pieces for word in analysis.words_of(piece)], True)
+    boosts = _count(terms)
     if not match_all:
         return Plan(boosts)
     roles = bytes([program.REQUIRED]) * len(boosts)

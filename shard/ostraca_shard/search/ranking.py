@@ -27,7 +27,7 @@ from ostraca_shard.index.postings import (
 )
 from ostraca_shard.index.strings import compare, piece
 from ostraca_shard.jit import Bytes, Floats, Ints, Table, helper, inlined, kernel
-from ostraca_shard.memory import Region, u32_at
+from ostraca_shard.memory import Region, prefetch, u32_at
 from ostraca_shard.search import candidates, scratch
 from ostraca_shard.search.candidates import MARGIN, Span, Term, best_gain
 from ostraca_shard.search.lookup import find_holders
@@ -41,6 +41,7 @@ _SOLO_ROUNDS = 12
 _ROUND_SPREAD = 2
 # Until there is a threshold every candidate is scored in full, so the first window is short.
 _FIRST_WINDOW_POSTINGS = 64
+_PREFETCHED_BYTES = 1024
 # A term's block heads are read for a bound only if the leaders have this many postings for each.
 _POSTINGS_PER_HEAD = 8
 
@@ -97,7 +98,9 @@ def rank(
                 last += 1
             this = _Round(first, last, scored, roles, steps, shape[scratch.ENTRY])
             for segment in range(len(table)):
-                if _open_lists(table, segment, queries, origin, count, work.terms.lists):
+                if _open_lists(
+                    table, segment, queries, origin, count, work.terms.lists, first == 0
+                ):
                     size = _search_segment(table, segment, this, request, work, top, size)
             if is_final:
                 break
@@ -117,7 +120,7 @@ def score_hits(
     for hit in range(len(hits)):
         segment, doc = hits[hit] >> layout.SEGMENT_SHIFT, hits[hit] & layout.DOC_MASK
         length = float(u32_at(section(table, segment, layout.LENGTHS), doc))
-        _open_lists(table, segment, queries, origin, count, terms.lists)
+        _open_lists(table, segment, queries, origin, count, terms.lists, False)
         scores[hit] = 0.0
         for at in range(scored):
             postings = list_of(terms.lists, terms.ranked[at])
@@ -145,7 +148,13 @@ def _rank_terms(queries: Queries, origin: int, count: int, request: Request, ter
 
 @inlined
 def _open_lists(
-    table: Table, segment: int, queries: Queries, origin: int, count: int, lists: Table
+    table: Table,
+    segment: int,
+    queries: Queries,
+    origin: int,
+    count: int,
+    lists: Table,
+    is_first: bool,
 ) -> bool:
     """Return False if the segment lacks a required term."""
     for term in range(count):
@@ -157,6 +166,7 @@ def _open_lists(
             data = Region(queries.expanded[row, 0], queries.expanded[row, 1])
         elif queries.roles[origin + term] == program.REQUIRED:
             return False
+        prefetch(data, _PREFETCHED_BYTES * is_first)
         lists[term, scratch.ADDRESS], lists[term, scratch.SIZE] = data
         lists[term, scratch.SHIFT] = table[segment, layout.SHIFT]
         lists[term, LOW], lists[term, HIGH] = 0, list_of(lists, term).blocks

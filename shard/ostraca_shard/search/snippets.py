@@ -66,9 +66,8 @@ def make_snippets(
     )
 
     # As memory views, which Python reads several times faster than arrays.
-    text, origins, starts, ends = map(
-        memoryview, (tokens.values.data, offsets, tokens.spans[::2], tokens.spans[1::2])
-    )
+    text, origins = tokens.values.data.data, offsets.data
+    starts, ends = tokens.spans[::2].data, tokens.spans[1::2].data
     matches, names = matched.data, [column.term[1:].decode() for column in columns]
     snippets = [Snippet()] * len(docs)
     for owner, (value, low, high, _, _) in enumerate(best.tolist()):
