@@ -84,7 +84,7 @@ class EmbeddedConnection:
                 call = SearchCalls.Call(
                     request=options, queries=queries, timeout_seconds=self._timeout
                 )
-                pending.settle(read_reply(await coordinator.submit_search(call)))
+                pending.settle(read_reply(await coordinator.searches.search(call)))
             else:
                 pending.settle(await coordinator.call(method, request, self._timeout))
         except Exception as error:

@@ -21,10 +21,14 @@ _MOST_WAITING_QUERIES = 20_000
 _ANSWERING_SECONDS = 0.25
 
 
+Reply = SearchReplies.Reply
+_OVERLOADED = Overloaded("searches are arriving faster than they can be answered").to_wire()
+
+
 class _Waiting(NamedTuple):
     call: SearchCalls.Call
     deadline: float
-    reply: asyncio.Future[SearchReplies.Reply]
+    reply: asyncio.Future[Reply]
 
 
 def deadline_for(timeout: float | None) -> float:
@@ -41,24 +45,24 @@ class Batcher:
         self._running: set[asyncio.Task[None]] = set()
         self._waiting_queries = 0
 
-    def submit(self, call: SearchCalls.Call) -> asyncio.Future[SearchReplies.Reply]:
-        """Any failure comes back as the reply's error."""
-        reply = asyncio.get_running_loop().create_future()
-        waiting, queries = _Waiting(call, deadline_for(call.timeout_seconds), reply), call.queries
-        try:
-            if self._waiting_queries > _MOST_WAITING_QUERIES:
-                raise Overloaded("too many searches are waiting at the coordinator")
-            company = max(map(company_of, queries)) if 0 < len(queries) <= BATCH_QUERIES else ALONE
-            if company == ALONE:
-                self._start([waiting])
-            else:
-                timeout = call.timeout_seconds or limits.DEFAULT_TIMEOUT_SECONDS
-                self._lanes.add((call.request, timeout, company), waiting, len(queries), timeout)
-        except Overloaded as error:
-            _fail(waiting, error)
+    def submit(self, call: SearchCalls.Call) -> asyncio.Future[Reply] | Reply:
+        """Any failure is the reply's error. A refusal comes at once, and costs very little."""
+        queries, timeout = call.queries[:], call.timeout_seconds or limits.DEFAULT_TIMEOUT_SECONDS
+        company = max(map(company_of, queries)) if 0 < len(queries) <= BATCH_QUERIES else ALONE
+        key = call.request, timeout, company
+        if self._waiting_queries > _MOST_WAITING_QUERIES or self._lanes.is_full(key, timeout):
+            return Reply(tag=call.tag, error=_OVERLOADED)
+        waiting = _Waiting(call, deadline_for(timeout), asyncio.get_running_loop().create_future())
+        self._waiting_queries += len(queries)
+        if company == ALONE:
+            self._start([waiting])
         else:
-            self._waiting_queries += len(queries)
-        return reply
+            self._lanes.add(key, waiting, len(queries))
+        return waiting.reply
+
+    async def search(self, call: SearchCalls.Call) -> Reply:
+        reply = self.submit(call)
+        return reply if isinstance(reply, Reply) else await reply
 
     def _start(self, group: list[_Waiting]) -> asyncio.Task[None]:
         task = asyncio.create_task(self._run(group))
@@ -90,9 +94,7 @@ class Batcher:
             for call, _, reply in group:
                 share = list(islice(remaining, len(call.queries)))
                 if not reply.done():
-                    reply.set_result(
-                        SearchReplies.Reply(tag=call.tag, pages=share, failed_shards=failed)
-                    )
+                    reply.set_result(Reply(tag=call.tag, pages=share, failed_shards=failed))
         self._waiting_queries -= len(queries)
 
 
@@ -107,4 +109,4 @@ def _parse(request: bytes, queries: list[str]) -> SearchRequest:
 
 def _fail(waiting: _Waiting, error: OstracaError) -> None:
     if not waiting.reply.done():
-        waiting.reply.set_result(SearchReplies.Reply(tag=waiting.call.tag, error=error.to_wire()))
+        waiting.reply.set_result(Reply(tag=waiting.call.tag, error=error.to_wire()))

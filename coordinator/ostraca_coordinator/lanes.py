@@ -7,7 +7,6 @@ from time import monotonic
 from typing import Generic, TypeVar
 
 from ostraca_core import rpc
-from ostraca_core.errors import Overloaded
 from ostraca_core.query.company import BATCH_QUERIES
 
 # With fewer batches running, the next starts at once; with the most, it waits for one to end.
@@ -15,7 +14,9 @@ _FREE_BATCHES = 2
 _MOST_BATCHES = 6
 # If none ends for this long, a shard is stuck rather than busy, and callers should hear which.
 _STALLED_SECONDS = 0.4
+# A burst may queue for a while. Under lasting overload, a short queue keeps the shards as busy.
 _LONGEST_QUEUE_SECONDS = 0.5
+_CONGESTED_QUEUE_SECONDS = 0.05
 
 Item = TypeVar("Item")
 
@@ -24,6 +25,7 @@ class _Lane(Generic[Item]):
     def __init__(self) -> None:
         self.waiting: deque[tuple[float, int, Item]] = deque()
         self.running = 0
+        self.congested_until = 0.0
         self.timer: asyncio.Handle | None = None
 
 
@@ -34,13 +36,20 @@ class Lanes(Generic[Item]):
         self._start = start
         self._lanes: dict[Hashable, _Lane[Item]] = {}
 
-    def add(self, key: Hashable, item: Item, queries: int, timeout: float) -> None:
-        """Raises Overloaded if the queue is so long that it only adds delay."""
-        lane = self._lanes.get(key) or self._lanes.setdefault(key, _Lane())
+    def is_full(self, key: Hashable, timeout: float) -> bool:
+        """Whether a lane's queue is so long that more would only add delay."""
+        if not (lane := self._lanes.get(key)) or not lane.waiting:
+            return False
         now = monotonic()
-        if lane.waiting and now - lane.waiting[0][0] > min(_LONGEST_QUEUE_SECONDS, timeout / 10):
-            raise Overloaded("searches are arriving faster than the shards can answer them")
-        lane.waiting.append((now, queries, item))
+        longest = _CONGESTED_QUEUE_SECONDS if now < lane.congested_until else _LONGEST_QUEUE_SECONDS
+        if now - lane.waiting[0][0] <= min(longest, timeout / 10):
+            return False
+        lane.congested_until = now + _LONGEST_QUEUE_SECONDS
+        return True
+
+    def add(self, key: Hashable, item: Item, queries: int) -> None:
+        lane = self._lanes.get(key) or self._lanes.setdefault(key, _Lane())
+        lane.waiting.append((monotonic(), queries, item))
         if not lane.timer:
             self._schedule(key, lane)
 

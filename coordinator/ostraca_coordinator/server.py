@@ -32,7 +32,7 @@ async def serve(
         return handle
 
     async def search_stream(_: object, context: serving.Context) -> None:
-        await serving.answer_stream(context, pb.SearchReplies, coordinator.submit_search)
+        await serving.answer_stream(context, pb.SearchReplies, coordinator.searches.submit)
 
     handlers = {method.name: unary(method.name) for method in _SERVICE.methods}
     try:

@@ -35,7 +35,7 @@ class Coordinator:
         self._cluster = Cluster(MapFile(data), shard_servers, connect)
         self._reader = Reader(self._cluster)
         self._bytes_being_added = 0
-        self.submit_search = Batcher(self._reader).submit
+        self.searches = Batcher(self._reader)
         self._methods: dict[str, Callable[[Any, float], Awaitable[Any]]] = {
             "Scan": self._scan,
             "CloseScan": self._close_scan,
@@ -74,7 +74,7 @@ class Coordinator:
         call = pb.SearchCalls.Call(
             request=request.SerializeToString(), queries=[query], timeout_seconds=seconds
         )
-        reply = await self.submit_search(call)
+        reply = await self.searches.search(call)
         if reply.HasField("error"):
             raise error_from_wire(reply.error.code, reply.error.message)
         return _spell_out(reply.pages[0], reply.failed_shards)

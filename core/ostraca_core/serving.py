@@ -9,6 +9,7 @@ from typing import Any, Generic
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
+from google.protobuf.message import Message
 
 from ostraca_core import rpc
 from ostraca_core.addresses import parse_address
@@ -48,9 +49,11 @@ class Outbox(Generic[Item]):
 
 
 async def answer_stream(
-    context: Context, batch_type: Callable[..., object], answer: Callable[[Any], Awaitable[Any]]
+    context: Context,
+    batch_type: Callable[..., object],
+    answer: Callable[[Any], Awaitable[Any] | Message],
 ) -> None:
-    """Answer each item of each batch that arrives, in whatever order they finish."""
+    """Answer each item of each batch that arrives: at once, or in whatever order they finish."""
     outbox: Outbox[Any] = Outbox()
     pending: set[asyncio.Future[Any]] = set()
 
@@ -63,8 +66,11 @@ async def answer_stream(
     try:
         while (batch := await context.read()) is not grpc.aio.EOF:
             for item in batch.items:
-                pending.add(future := asyncio.ensure_future(answer(item)))
-                future.add_done_callback(finish)
+                if isinstance(outcome := answer(item), Message):
+                    outbox.put(outcome)
+                else:
+                    pending.add(future := asyncio.ensure_future(outcome))
+                    future.add_done_callback(finish)
         if pending:
             await asyncio.wait(pending)
         outbox.close()

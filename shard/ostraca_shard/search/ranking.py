@@ -1,8 +1,8 @@
 """The top k of each query in a batch, over all the segments of a table.
 
 This is MaxScore (Turtle and Flood, 1995) over windows of documents, run in rounds. Terms are
-ranked by weight. The first round finds the documents that hold one of the heaviest, rarest terms,
-its *leaders*; each later round, those that hold one of the next terms and none before. So the
+ranked by weight. The first round finds the documents that hold the heaviest, rarest term, its
+*leader*; each later round, those that hold the next term and none before. So the
 threshold is near its final value early, and the rounds of the common terms mostly end at once.
 
 A score always adds its terms in rank order, which depends only on corpus-wide statistics. It is
@@ -35,10 +35,9 @@ from ostraca_shard.search.matching import matches
 from ostraca_shard.search.scratch import HIGH, LOW, Queries, Scratch, Terms, Window, list_of
 from ostraca_shard.search.top import NO_THRESHOLD, Top, is_worse, push, sort_best_first, threshold
 
-# The first rounds have one leader each, which needs no sums. Later ones take all the terms within
-# a factor of each other in df, which bounds the rounds.
-_SOLO_ROUNDS = 12
-_ROUND_SPREAD = 2
+# Each round looks its candidates up in all the later terms, so with more terms than this it is
+# cheaper to have them all lead at once, and add up their scores.
+_MOST_ROUNDS = 12
 # Until there is a threshold every candidate is scored in full, so the first window is short.
 _FIRST_WINDOW_POSTINGS = 64
 _PREFETCHED_BYTES = 1024
@@ -88,13 +87,8 @@ def rank(
         while first < scored + shape[scratch.OPEN]:
             last = min(first + 1, scored)
             is_final = first == scored or roles[ranked[first]] == program.REQUIRED
-            while not is_final and last < scored and roles[ranked[last]] != program.REQUIRED:
-                spread = _ROUND_SPREAD * queries.frequencies[origin + ranked[first]]
-                is_apart = (
-                    first < _SOLO_ROUNDS or queries.frequencies[origin + ranked[last]] > spread
-                )
-                if is_apart and not request.exhaustive:
-                    break
+            together = not is_final and (request.exhaustive or scored > _MOST_ROUNDS)
+            while together and last < scored and roles[ranked[last]] != program.REQUIRED:
                 last += 1
             this = _Round(first, last, scored, roles, steps, shape[scratch.ENTRY])
             for segment in range(len(table)):
