@@ -34,7 +34,7 @@ def read_options():
     parser.amount("--row-warm-up", 1.0, "seconds that each side gets before each row")
     parser.amount("--ingest-warm-up", 400_000, "documents that the peer indexes before it is timed")
     parser.amount("--batch", 200, "queries in a batch")
-    parser.amount("--threads", 8, "threads that share a client")
+    parser.amount("--threads", 8, "blocking callers")
     return parser.parse_args()
 
 

@@ -70,8 +70,8 @@ async def tail_latency(duel):
     return _row("p99 at a fixed rate", "ms", outcome, read, least_ratio=1, note=note)
 
 
-async def _blocking(duel, search_type, threads, seconds):
-    way = Way(ours.blocking_client, None, partial(drivers.blocking_callers, threads=threads))
+async def _blocking(duel, search_type, threads, seconds, connect=ours.blocking_client):
+    way = Way(connect, None, partial(drivers.blocking_callers, threads=threads))
     if not duel.peer:
         return await duel.run(TOP_TEN, way, seconds)
     with duel.peer.official_client(search_type) as searching:
@@ -101,6 +101,12 @@ async def threads(duel):
     return _rate_row(f"{count} threads sharing a client", outcome, note="against opensearch-py")
 
 
+async def clients(duel):
+    count, seconds = duel.options.threads, duel.options.feature_seconds
+    outcome = await _blocking(duel, "query_then_fetch", count, seconds, ours.client_per_thread)
+    return _rate_row(f"{count} separate clients", outcome, note="against opensearch-py")
+
+
 async def unary_grpc(duel):
     way = duel.lean_way(ours=ours.unary_grpc)
     outcome = await duel.run(TOP_TEN, way, duel.options.feature_seconds)
@@ -119,5 +125,6 @@ SEARCH_ROWS = {
     "p99": tail_latency,
     "one-caller": one_caller,
     "threads": threads,
+    "clients": clients,
     "unary": unary_grpc,
 }

@@ -12,7 +12,7 @@ from benchmarks.report import overlap, progress
 
 _CHECKED_QUERIES = 200
 _WARM_UP_ROUNDS = 6
-_OUR_WARM_UP_SECONDS = 6
+_OUR_WARM_UP_SECONDS = 12
 
 
 class Way(NamedTuple):

@@ -48,6 +48,23 @@ async def blocking_client(cluster):
         yield blocking_target(client, cluster.processes)
 
 
+@contextlib.asynccontextmanager
+async def client_per_thread(cluster):
+    def ask(search):
+        try:
+            target = idle.pop()
+        except IndexError:
+            target = blocking_target(clients.enter_context(Client(cluster.address)), None)
+        try:
+            return target.ask(search)
+        finally:
+            idle.append(target)
+
+    idle = []
+    with contextlib.ExitStack() as clients:
+        yield Target(ask, cluster.processes)
+
+
 def blocking_target(client, processes):
     index = client.index(INDEX)
     return Target(lambda search: [hit.doc for hit in index.search(search.text)], processes)

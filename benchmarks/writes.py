@@ -23,7 +23,7 @@ from benchmarks.steady_writer import new_documents, steady_writes
 from ostraca import Client
 from ostraca_core import files
 
-_WARM_UP_SECONDS = 5  # Enough for a quiet index to reach its top speed.
+_WARM_UP_SECONDS = 10  # Enough for a quiet index to reach its top speed.
 _WARM_UP_ADDS = 20
 _LEAST_SHARE = 0.7
 _ADD_MILLISECONDS = 3

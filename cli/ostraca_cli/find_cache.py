@@ -19,7 +19,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-import platformdirs
 import xxhash
 
 from ostraca import Client, Hit, Index, NotFound, Results, Unavailable
@@ -27,6 +26,7 @@ from ostraca_cli.ingest import Outcome, Reading, UnseenFields, find_sources, ing
 from ostraca_cli.readers import BadRecord, Document, Skipped, Source
 from ostraca_core import files
 from ostraca_core.errors import Damaged
+from ostraca_core.local_layout import cache_folder
 from ostraca_core.schema import Schema
 
 _KIND = b"OFND"
@@ -56,8 +56,7 @@ class FindCache:
     def __init__(self, path: str, schema: Schema, reading: Reading) -> None:
         self._root = Path(os.path.realpath(path))
         self._schema, self._reading = schema, reading
-        cache = os.environ.get("OSTRACA_CACHE") or platformdirs.user_cache_dir("ostraca")
-        self._caches = Path(cache).resolve() / "find"
+        self._caches = cache_folder().resolve() / "find"
         self._path = path
         self._sources: dict[str, Source] = {}  # By tag.
         self._passed_over: list[Skipped] = []

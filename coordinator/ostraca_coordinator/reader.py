@@ -12,12 +12,15 @@ from ostraca_coordinator.fan_out import Result, ShardsFailed, Stale, on_index
 from ostraca_coordinator.route import Route, Target
 from ostraca_coordinator.statistics import MOST_TABLE_WORDS, StatisticsCache
 from ostraca_coordinator.word_table import WordTable
-from ostraca_core import limits, terms
+from ostraca_core import terms
 from ostraca_core.errors import OstracaError
 
 _QUIET_SECONDS = 1.5
 # Filling is wasted if a write follows, so it may take only this share of the time.
-_FILLING_SHARE = 0.05
+_FILLING_SHARE = 0.1
+# Between pages, so that most searches meanwhile do not notice.
+_PAUSE_PER_SECOND = 2
+_FILLING_SECONDS = 300
 
 
 class Reader:
@@ -72,14 +75,16 @@ class Reader:
     async def _fill(self, route: Route) -> None:
         """Fetch a quiet index's whole vocabulary, so that its searches take one round trip."""
         started = time.monotonic()
-        deadline = started + limits.DEFAULT_TIMEOUT_SECONDS
+        deadline = started + _FILLING_SECONDS
         attempt = Attempt(self._cluster, self._cache, route, route.servers, deadline, retries=1)
         table, low = WordTable(), terms.FIRST_WORD
         with contextlib.suppress(Stale, ShardsFailed, OstracaError):
             versions = (await attempt.gather([])).versions
             while low and len(table) <= MOST_TABLE_WORDS:
+                asked = time.monotonic()
                 words, frequencies, low = await attempt.vocabulary(low, terms.LAST)
                 table.extend(words, frequencies)
+                await asyncio.sleep(_PAUSE_PER_SECOND * (time.monotonic() - asked))
             if not low:
                 self._cache.fill(route.id, versions, table)
         self._next_filling = started + (time.monotonic() - started) / _FILLING_SHARE

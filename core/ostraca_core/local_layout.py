@@ -1,6 +1,13 @@
-"""The folder of a cluster on one machine, which `ostraca up` and `Client.local` share."""
+"""Folders on one machine: the user's cache, and a cluster as `up` and `Client.local` keep it."""
 
+import os
 from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("OSTRACA_CACHE") or platformdirs.user_cache_dir("ostraca"))
 
 
 def coordinator_folder(root: Path) -> Path:

@@ -17,7 +17,6 @@ from typing import Any, TypeVar
 import llvmlite.binding
 import numba
 import numpy as np
-import platformdirs
 import xxhash
 from numba import types
 from numba.extending import register_jitable
@@ -25,6 +24,7 @@ from numpy.typing import NDArray
 
 from ostraca_core import scoring
 from ostraca_core.analysis import splitting
+from ostraca_core.local_layout import cache_folder
 from ostraca_core.query import program
 
 Bytes = NDArray[np.uint8]  # Read-only to a kernel, so that it takes `bytes` and mapped files too.
@@ -76,7 +76,7 @@ def kernel(function: Function) -> Function:
 @functools.cache
 def load_kernels() -> None:
     """Make every kernel ready. Of several processes that start together, only one compiles."""
-    folder = _cache_folder()
+    folder = _kernel_folder()
     complete = folder / "complete"
     with (folder / "lock").open("ab") as lock:
         if not complete.exists():
@@ -106,7 +106,7 @@ def _type(hint: Any) -> Any:
     return types.BaseTuple.from_types([_type(each) for each in hint.__annotations__.values()], hint)
 
 
-def _cache_folder() -> Path:
+def _kernel_folder() -> Path:
     """Numba watches only a kernel's own file, so the folder's name covers all the others."""
     package = Path(__file__).parent
     shared = [Path(str(module.__file__)) for module in (scoring, splitting, program)]
@@ -116,7 +116,7 @@ def _cache_folder() -> Path:
     digest = xxhash.xxh3_64(repr(machine).encode())
     for source in sources:
         digest.update(os.fsencode(source) + source.read_bytes() + b"%d" % source.stat().st_mtime)
-    root = Path(os.environ.get("OSTRACA_CACHE") or platformdirs.user_cache_dir("ostraca"))
+    root = cache_folder()
     folder = root / "kernels" / digest.hexdigest()
     try:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -38,37 +38,28 @@ def merge_segments(
 ) -> Merged:
     segments = [source.segment for source in sources]
     table = np.concatenate([segment.table for segment in segments])
-    live = [np.flatnonzero(source.is_live(slice(None))) for source in sources]
-    lengths = np.concatenate(
-        [each.lengths[docs] for each, docs in zip(segments, live, strict=True)]
-    )
-    order = np.argsort(lengths, kind="stable")
-    references = np.concatenate([docs | at << SEGMENT_SHIFT for at, docs in enumerate(live)])[order]
-
     firsts = np.cumsum([0, *(segment.count for segment in segments)])
-    places = firsts[references >> SEGMENT_SHIFT] + (references & DOC_MASK)
+    places = _live_by_length(sources)
     moved = np.full(firsts[-1], DROPPED, np.uint32)
-    moved[places] = np.arange(len(places))
+    moved[places] = np.arange(len(places), dtype=np.uint32)
     new_docs = np.split(moved, firsts[1:-1])
+
+    # Each step makes its own arrays, so that no two steps' are in memory together.
+    writer = SegmentWriter(sink)
+    _write_terms(writer, segments, table, new_docs, len(places), shift, between_chunks)
     hashes = np.empty(firsts[-1], np.uint32)
     for first, segment in zip(firsts, segments, strict=False):
-        hashes[first + segment.id_hash_docs] = segment.id_hashes
-
-    writer = SegmentWriter(sink)
-    ranks, term_references = _unite_terms(segments)
-    kept = writer.write_terms(
-        _merge_postings(
-            segments, ranks, len(term_references), new_docs, len(order), shift, between_chunks
-        )
-    )
-    writer.write_dictionary(read_strings(table, layout.TERMS, term_references[kept]))
+        hashes[first:][segment.id_hash_docs] = segment.id_hashes
+    references = np.concatenate(
+        [np.arange(each.count) | at << SEGMENT_SHIFT for at, each in enumerate(segments)]
+    )[places]
     raw_bytes = sum(
         each.segment.raw_bytes * each.documents // each.segment.count for each in sources
     )
     codec = _choose_codec(segments, references, raw_bytes)
     sizes = np.concatenate([np.diff(segment.docs.offsets) for segment in segments])[places]
     writer.write_documents(
-        lengths[order],
+        np.concatenate([segment.lengths for segment in segments])[places],
         read_strings(table, layout.IDS, references),
         hashes[places],
         (
@@ -78,6 +69,30 @@ def merge_segments(
     )
     writer.finish(codec.dictionary if with_dictionary else b"", shift, raw_bytes)
     return Merged(codec, new_docs)
+
+
+def _live_by_length(sources: Sequence[LiveSegment]) -> U32:
+    """The live documents in their new order, by their places among all the sources' documents."""
+    live = np.flatnonzero(np.concatenate([source.is_live(slice(None)) for source in sources]))
+    lengths = np.concatenate([source.segment.lengths for source in sources])[live]
+    return live[np.argsort(lengths, kind="stable")].astype(np.uint32)
+
+
+def _write_terms(
+    writer: SegmentWriter,
+    segments: list[Segment],
+    table: Table,
+    new_docs: list[U32],
+    documents: int,
+    shift: int,
+    between_chunks: Callable[[], None],
+) -> None:
+    ranks, references = _unite_terms(segments)
+    packed = _merge_postings(
+        segments, ranks, len(references), new_docs, documents, shift, between_chunks
+    )
+    kept = writer.write_terms(packed)
+    writer.write_dictionary(read_strings(table, layout.TERMS, references[kept]))
 
 
 def _chunks(sizes: Ints | U32, between_chunks: Callable[[], None]) -> Iterator[tuple[int, int]]:

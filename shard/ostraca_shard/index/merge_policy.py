@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ostraca_shard.index.postings import MAX_DOCUMENTS
 
-_LARGEST_MERGE_BYTES = 1 << 30
+# A merge needs memory for its documents and terms, so this also bounds a server's memory.
+_LARGEST_MERGE_BYTES = 512 << 20
 _MOST_AT_ONCE = 32
 _MOST_DELETED = 0.15
 
