@@ -57,10 +57,10 @@ def ostraca(alone, cluster, client):
 @pytest.fixture
 def private_cache(tmp_path, monkeypatch):
     """A cache folder of the test's own, which shares the compiled kernels."""
-    from ostraca_shard.jit import _cache_folder
+    from ostraca_shard.jit import _kernel_folder
 
     cache = tmp_path / "cache"
     cache.mkdir()
-    (cache / "kernels").symlink_to(_cache_folder().parent)
+    (cache / "kernels").symlink_to(_kernel_folder().parent)
     monkeypatch.setenv("OSTRACA_CACHE", str(cache))
     return cache

@@ -1,5 +1,6 @@
 """No text breaks the parser or the analyzer, and the three tokenizers agree."""
 
+import gc
 import time
 from contextlib import suppress
 from random import Random
@@ -85,7 +86,11 @@ def test_terms_equal_the_slow_analyzers(text):
         *["NOT ", "a AND ", "a OR -", "\u0301\u0316"],
     ],
 )
-def test_planning_is_not_quadratic(unit):
+def test_planning_is_not_quadratic(unit, request):
+    # A collection walks all that earlier tests have left, which would count against the long text.
+    gc.disable()
+    request.addfinalizer(gc.enable)
+
     def cpu_seconds(size):
         text, started = "(a" + unit * ((size - 3) // len(unit.encode())) + "b", time.thread_time()
         with suppress(InvalidRequest):
