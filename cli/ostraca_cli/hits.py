@@ -49,7 +49,7 @@ def print_results(results: Results, first_rank: int, files: Sequence[str] = ()) 
     if results.total is not None:
         say(f"{counted(results.total, 'matching document')}")
     elif not results:
-        warn("no hits")
+        warn("no hits" if first_rank == 1 else "no hits on this page")
     for field, counts in results.facets.items():
         say("")
         print_table([as_text(field), "documents"], ((str(v), n) for v, n in counts.items()))

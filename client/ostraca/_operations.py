@@ -56,8 +56,12 @@ class IndexOperations:
         if isinstance(docs, str | bytes) or not isinstance(docs, Iterable):
             raise InvalidRequest("add takes a dict or an iterable of dicts")
         upload = Upload(self._transport, self.name, merge)
-        yield from upload.extend([docs] if isinstance(docs, Mapping) else docs)
-        return (yield from upload.finish())
+        try:
+            yield from upload.extend([docs] if isinstance(docs, Mapping) else docs)
+            return (yield from upload.finish())
+        except Exception:
+            yield from upload.settle()
+            raise
 
     def _get(self, id: str | int) -> Steps[dict[str, Any] | None]:
         """Return the document as it was added, or None."""

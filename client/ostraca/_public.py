@@ -44,9 +44,13 @@ class AsyncIndex(IndexOperations):
         if not isinstance(docs, AsyncIterable):
             return await run_async(self._add(docs, merge=merge))
         upload = Upload(self._transport, self.name, merge)
-        async for doc in docs:
-            await run_async(upload.extend([doc]))
-        return await run_async(upload.finish())
+        try:
+            async for doc in docs:
+                await run_async(upload.extend([doc]))
+            return await run_async(upload.finish())
+        except Exception:
+            await run_async(upload.settle())
+            raise
 
 
 class Client(ClientOperations[Index]):

@@ -119,7 +119,7 @@ def search_all(
             return results
         searches, sent = in_flight.popleft()
         try:
-            results += yield from transport.call(SEARCH, searches, sent)
+            results += yield from transport.insist(SEARCH, searches, sent, outage_seconds=0)
         except InvalidRequest:
             # Together they may have passed a limit that none passes alone.
             for query in searches.queries:

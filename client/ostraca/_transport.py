@@ -74,12 +74,18 @@ class Transport:
 
     def write(self, method: str, request: object, sent: Pending | None = None) -> Steps[Any]:
         """Like `call`, for a request with an id, which makes it safe to repeat."""
+        return self.insist(method, request, sent, _RETRY_SECONDS)
+
+    def insist(
+        self, method: str, request: object, sent: Pending | None, outage_seconds: float
+    ) -> Steps[Any]:
+        """Like `call`, but waits out an overload, and an outage of up to so long."""
         started, delay = time.monotonic(), 0.02
         while True:
             try:
                 return (yield from self.call(method, request, sent))
             except (Unavailable, Overloaded) as error:
-                patience = self.timeout if isinstance(error, Overloaded) else _RETRY_SECONDS
+                patience = self.timeout if isinstance(error, Overloaded) else outage_seconds
                 late = time.monotonic() + delay - started > min(patience, self.timeout)
                 if late or not (self._has_answered or isinstance(error, Overloaded)):
                     raise

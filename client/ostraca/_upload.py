@@ -1,5 +1,7 @@
 """`add`: documents go out in batches, a few at a time, so that memory stays bounded."""
 
+import contextlib
+import dataclasses
 import math
 import numbers
 import os
@@ -13,7 +15,7 @@ import msgspec
 from ostraca._steps import Pending, Steps
 from ostraca._transport import Transport
 from ostraca_core import limits
-from ostraca_core.errors import BulkError, Failure, InvalidRequest
+from ostraca_core.errors import BulkError, Failure, InvalidRequest, OstracaError
 from ostraca_protos.ostraca_pb2 import AddRequest
 
 Document = Mapping[str, Any]
@@ -93,6 +95,12 @@ class Upload:
             raise BulkError(self._added, sorted(self._failures))
         return self._added
 
+    def settle(self) -> Steps[None]:
+        """After a failure, wait for what is out, lest it land after the caller's next write."""
+        while self._in_flight:
+            with contextlib.suppress(OstracaError):
+                yield self._in_flight.popleft().sent
+
     def _send(self) -> Steps[None]:
         ids = set(self._ids)
         # Batches may overtake each other, so two that share an id are never out together.
@@ -131,7 +139,9 @@ def _as_dict(doc: object) -> dict[str, Any]:
     return dict(doc)
 
 
-_to_json = msgspec.json.Encoder(enc_hook=lambda value: value.tolist()).encode
+_to_json = msgspec.json.Encoder(
+    enc_hook=lambda value: str(value) if isinstance(value, str) else value.tolist()
+).encode
 
 
 def _encode(doc: Document) -> bytes:
@@ -160,5 +170,7 @@ def _refuse_lossy(value: Any) -> None:
             raise ValueError(f"it holds {value}; use None for a missing value")
     elif isinstance(value, bytes | bytearray | memoryview):
         raise ValueError("it holds bytes; decode them first")
+    elif dataclasses.is_dataclass(value):
+        _refuse_lossy([getattr(value, field.name) for field in dataclasses.fields(value)])
     elif hasattr(value, "tolist"):  # NumPy's arrays and scalars.
         _refuse_lossy(value.tolist())

@@ -3,8 +3,9 @@
 import asyncio
 import math
 import time
+from collections.abc import Callable, Hashable
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
@@ -16,6 +17,7 @@ from ostraca_core.errors import InvalidRequest, OstracaError, Overloaded, as_ost
 from ostraca_core.query.company import ALONE, BATCH_QUERIES, company_of
 from ostraca_protos.ostraca_pb2 import SearchCalls, SearchReplies, SearchRequest
 
+_SHALLOW_HITS = 100
 _MOST_WAITING_QUERIES = 20_000
 # The caller should hear which shard is late, rather than that the coordinator is.
 _ANSWERING_SECONDS = 0.25
@@ -29,6 +31,7 @@ class _Waiting(NamedTuple):
     call: SearchCalls.Call
     deadline: float
     reply: asyncio.Future[Reply]
+    batch: Hashable  # Equal for the calls that can be searched as one.
 
 
 def deadline_for(timeout: float | None) -> float:
@@ -39,30 +42,40 @@ def deadline_for(timeout: float | None) -> float:
 
 
 class Batcher:
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, is_stuck: Callable[[], bool]) -> None:
         self._reader = reader
-        self._lanes = Lanes(self._start)
+        self._lanes = Lanes(self._start_wave, is_stuck)
         self._running: set[asyncio.Task[None]] = set()
         self._waiting_queries = 0
+        self._last_options = b"", _kind_of(b"")
 
     def submit(self, call: SearchCalls.Call) -> asyncio.Future[Reply] | Reply:
         """Any failure is the reply's error. A refusal comes at once, and costs very little."""
         queries, timeout = call.queries[:], call.timeout_seconds or limits.DEFAULT_TIMEOUT_SECONDS
         company = max(map(company_of, queries)) if 0 < len(queries) <= BATCH_QUERIES else ALONE
-        key = call.request, timeout, company
+        if (options := call.request) != self._last_options[0]:
+            self._last_options = options, _kind_of(options)
+        # Searches of a like cost share a lane, so that costly ones queue only behind each other.
+        magnitude = sum(map(len, queries)).bit_length() // 3 if company == ALONE else 0
+        key = self._last_options[1], company, magnitude
         if self._waiting_queries > _MOST_WAITING_QUERIES or self._lanes.is_full(key, timeout):
             return Reply(tag=call.tag, error=_OVERLOADED)
-        waiting = _Waiting(call, deadline_for(timeout), asyncio.get_running_loop().create_future())
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        batch = reply if company == ALONE else (options, timeout)
         self._waiting_queries += len(queries)
-        if company == ALONE:
-            self._start([waiting])
-        else:
-            self._lanes.add(key, waiting, len(queries))
-        return waiting.reply
+        self._lanes.add(key, _Waiting(call, deadline_for(timeout), reply, batch), len(queries))
+        return reply
 
     async def search(self, call: SearchCalls.Call) -> Reply:
         reply = self.submit(call)
         return reply if isinstance(reply, Reply) else await reply
+
+    def _start_wave(self, wave: list[_Waiting]) -> asyncio.Future[Any]:
+        batches: dict[Hashable, list[_Waiting]] = {}
+        for waiting in wave:
+            batches.setdefault(waiting.batch, []).append(waiting)
+        tasks = list(map(self._start, batches.values()))
+        return tasks[0] if len(tasks) == 1 else asyncio.gather(*tasks, return_exceptions=True)
 
     def _start(self, group: list[_Waiting]) -> asyncio.Task[None]:
         task = asyncio.create_task(self._run(group))
@@ -91,11 +104,22 @@ class Batcher:
                 _fail(waiting, failure)
         else:
             remaining = iter(pages)
-            for call, _, reply in group:
+            for call, _, reply, _ in group:
                 share = list(islice(remaining, len(call.queries)))
                 if not reply.done():
                     reply.set_result(Reply(tag=call.tag, pages=share, failed_shards=failed))
         self._waiting_queries -= len(queries)
+
+
+def _kind_of(options: bytes) -> Hashable:
+    """The index, and whether the options cost more than a plain page of hits."""
+    try:
+        request = SearchRequest.FromString(options)
+    except DecodeError:
+        return None
+    exhaustive = request.count or request.facets or request.sort
+    deep = request.offset + request.limit > _SHALLOW_HITS
+    return request.index, bool(exhaustive or deep or request.snippets or request.explain)
 
 
 def _parse(request: bytes, queries: list[str]) -> SearchRequest:

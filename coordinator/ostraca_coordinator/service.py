@@ -35,7 +35,7 @@ class Coordinator:
         self._cluster = Cluster(MapFile(data), shard_servers, connect)
         self._reader = Reader(self._cluster)
         self._bytes_being_added = 0
-        self.searches = Batcher(self._reader)
+        self.searches = Batcher(self._reader, lambda: bool(self._cluster.silent))
         self._methods: dict[str, Callable[[Any, float], Awaitable[Any]]] = {
             "Scan": self._scan,
             "CloseScan": self._close_scan,

@@ -1,6 +1,6 @@
 """Working out what the writes that share a commit change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import compress, count, repeat
 from operator import itemgetter
 
@@ -14,6 +14,7 @@ from ostraca_protos.ostraca_pb2 import WriteResponse
 from ostraca_protos.storage_pb2 import LogRecord, Receipt
 from ostraca_shard.index.build import Additions
 from ostraca_shard.index.fields import FieldValues, parse_document
+from ostraca_shard.index.reading import take_strings
 from ostraca_shard.search.columns import filter_bits
 from ostraca_shard.search.union import set_bits
 from ostraca_shard.search.view import NOT_FOUND, View
@@ -22,6 +23,9 @@ from ostraca_shard.storage.receipts import Receipts, receipt_for
 DELETED = b""
 _MOST_BYTES = 4 * MIB
 _LONGEST_RUN = 512
+_BYTES_PER_DELETION = 64
+# A write that is stored in parts leaves a receipt with each, from which a retry goes on.
+_SO_FAR = b" so far"
 
 
 class Commit:
@@ -57,10 +61,19 @@ class Commit:
         earlier = self._responses.get(request_id) or self._earlier_receipts.find(request_id)
         if earlier is not None:
             return earlier
-        if write.docs:
-            response = self._add(list(write.ids), list(write.docs), write.merge)
+        response = WriteResponse()
+        if write.merge or write.filters:
+            response = self._earlier_receipts.find(request_id + _SO_FAR) or response
+            for _ in self._merge(write, response) if write.docs else self._purge(write, response):
+                if self._size > _MOST_BYTES and request_id:
+                    self.receipts[request_id + _SO_FAR] = receipt_for(
+                        request_id + _SO_FAR, response
+                    )
+                self._make_room()
+        elif write.docs:
+            self._add(list(write.ids), list(write.docs), response)
         else:
-            response = self._delete(self._passing(write) if write.filters else list(write.ids))
+            self._delete(list(write.ids), response)
         if request_id and (write.ids or write.filters):
             self._responses[request_id] = response
             self.receipts[request_id] = receipt_for(request_id, response)
@@ -86,12 +99,11 @@ class Commit:
             list(map(str.encode, added)), list(added.values()), numbers, self._fields.columns
         )
 
-    def _add(self, ids: list[str], docs: list[bytes], merge: bool) -> WriteResponse:
-        failures = self._merge(ids, docs) if merge else self._read(ids, docs)
-        response = WriteResponse(count=len(ids) - len(failures))
-        for position in sorted(failures):
-            response.failures.add(position=position, reason=failures[position])
-        return response
+    def _add(self, ids: list[str], docs: list[bytes], response: WriteResponse) -> None:
+        first, failures = response.count + len(response.failures), self._read(ids, docs)
+        response.count += len(ids) - len(failures)
+        for at in sorted(failures):
+            response.failures.add(position=first + at, reason=failures[at])
 
     def _read(self, ids: list[str], docs: list[bytes]) -> dict[int, str]:
         """Take the documents that fit the schema. Returns why the others do not, by position."""
@@ -102,23 +114,18 @@ class Commit:
         self._numbers.update(compress(zip(ids, count(first)), good))
         return failures
 
-    def _merge(self, ids: list[str], docs: list[bytes]) -> dict[int, str]:
-        """In runs of distinct ids, since an id's second change depends on its first fitting."""
-        failures: dict[int, str] = {}
-        first = 0
-        while first < len(ids):
-            self._make_room()
-            ahead = ids[first : first + _LONGEST_RUN]
+    def _merge(self, write: Write, response: WriteResponse) -> Iterator[None]:
+        """Yields before each run of distinct ids: a second change depends on the first fitting."""
+        while (first := response.count + len(response.failures)) < len(write.ids):
+            yield
+            ahead = write.ids[first : first + _LONGEST_RUN]
             run: dict[str, bytes] = {}
             for id, reference in zip(ahead, self._find(ahead), strict=True):
                 if id in run or self._size > _MOST_BYTES:
                     break
-                run[id] = self._merged(id, docs[first + len(run)], reference)
+                run[id] = self._merged(id, write.docs[first + len(run)], reference)
                 self._size += len(run[id])
-            refused = self._read(list(run), list(run.values()))
-            failures.update((first + at, why) for at, why in refused.items())
-            first += len(run)
-        return failures
+            self._add(list(run), list(run.values()), response)
 
     def _find(self, ids: list[str]) -> list[int]:
         references: list[int] = self._view.find(list(map(str.encode, ids))).tolist()
@@ -133,19 +140,23 @@ class Commit:
         except InvalidRequest:
             return doc  # Reading it will say what is wrong.
 
-    def _delete(self, ids: list[str]) -> WriteResponse:
+    def _delete(self, ids: list[str], response: WriteResponse) -> None:
         deleted = 0
         for id, reference in zip(ids, self._find(ids), strict=True):
             if self.changes.get(id, reference != NOT_FOUND):
                 self.changes[id] = DELETED
                 deleted += 1
-        return WriteResponse(count=deleted)
+        response.count += deleted
 
-    def _passing(self, write: Write) -> list[str]:
-        ids = []
+    def _purge(self, write: Write, response: WriteResponse) -> Iterator[None]:
+        """Delete what passes the filters. Yields before each run of ids."""
         for live in self._view.live:
             docs = set_bits(filter_bits(live.segment, write.filters))
-            ids += [
-                live.segment.ids.item(doc).decode() for doc in docs[live.is_live(docs)].tolist()
-            ]
-        return ids
+            docs = docs[live.is_live(docs)]
+            for first in range(0, len(docs), _LONGEST_RUN):
+                yield
+                ids = take_strings(live.segment.ids, docs[first : first + _LONGEST_RUN])
+                spelled = ids.items(0, len(ids.offsets) - 1)
+                self.changes.update(zip(map(bytes.decode, spelled), repeat(DELETED)))
+                response.count += len(spelled)
+                self._size += len(ids.data) + _BYTES_PER_DELETION * len(spelled)

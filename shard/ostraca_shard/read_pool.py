@@ -21,7 +21,9 @@ class ReadPool:
         self._threads = threads
         self._arrivals: dict[object, float] = {}  # Of what is running, and then what is queued.
 
-    async def run(self, work: Callable[[], Result], timeout: float) -> Result:
+    async def run(
+        self, work: Callable[[], Result], timeout: float, may_refuse: bool = True
+    ) -> Result:
         def unless_late() -> Result:
             if time.monotonic() > arrived + timeout:
                 raise DeadlineExceeded("the call waited past its deadline")
@@ -29,7 +31,7 @@ class ReadPool:
 
         arrived = time.monotonic()
         oldest_queued = next(islice(self._arrivals.values(), self._threads, None), arrived)
-        if arrived - oldest_queued > _QUEUEING_SHARE * timeout:
+        if may_refuse and arrived - oldest_queued > _QUEUEING_SHARE * timeout:
             raise Overloaded("too many slow searches are waiting")
         self._arrivals[unless_late] = arrived
         try:

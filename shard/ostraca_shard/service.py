@@ -95,7 +95,9 @@ class ShardService:
         operation, reply = call.WhichOneof("operation"), pb.Reply(tag=call.tag)
         if operation == "scan" and not call.shards:
             reply.scanned.CopyFrom(
-                await self._reads.run(lambda: self._scans.resume(call.scan), timeout)
+                await self._reads.run(
+                    lambda: self._scans.resume(call.scan), timeout, may_refuse=False
+                )
             )
             return reply
         writers = [self._writer(call.index, shard) for shard in call.shards]

@@ -115,7 +115,9 @@ class Writer:
             loop = asyncio.get_running_loop()
             outcomes += await loop.run_in_executor(self._commits, self.shard.commit, writes)
         except OSError as error:
-            outcomes = [Unavailable(f"the write was not stored: {error.strerror}")] * len(group)
+            outcomes = [Unavailable(f"the write could not be stored: {error.strerror}")] * len(
+                group
+            )
         except Exception as error:
             outcomes = [error] * len(group)
         for queued, outcome in zip(group, outcomes, strict=True):

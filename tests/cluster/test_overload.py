@@ -23,14 +23,14 @@ def test_a_lane_batches_what_waits_and_refuses_only_while_its_queue_is_old(monke
             batches.append(items)
             return asyncio.create_task(gate.wait())
 
-        lane = lanes.Lanes(start)
+        lane = lanes.Lanes(start, lambda: False)
         for number in range(1000):
             assert not lane.is_full("key", 30)
             lane.add("key", number, 1)
         while len(batches) < 6:
             await asyncio.sleep(0.01)
         await asyncio.sleep(0.05)
-        assert list(map(len, batches)) == [64] * 6
+        assert list(map(len, batches)) == [4] * 6
         clock[0] = 0.4
         assert (lane.is_full("key", 30), lane.is_full("other", 30)) == (False, False)
         clock[0] = 0.6
@@ -39,6 +39,7 @@ def test_a_lane_batches_what_waits_and_refuses_only_while_its_queue_is_old(monke
         while sum(map(len, batches)) < 1000:
             await asyncio.sleep(0.01)
         assert [number for batch in batches for number in batch] == list(range(1000))
+        assert max(map(len, batches)) == 64
         assert not lane.is_full("key", 30)
 
     asyncio.run(run())

@@ -118,7 +118,9 @@ def test_real_servers_whose_files_cannot_grow(tmp_path):
         client.create_index("spare").add(documents(range(50)))
         index.add(documents(range(10)))
         shard.limit_files(4096)  # The next commit is cut off halfway.
-        with pytest.raises(Unavailable, match=f"{shard.address}.*not stored: File too large"):
+        with pytest.raises(
+            Unavailable, match=f"{shard.address}.*could not be stored: File too large"
+        ):
             index.add(documents(range(10, 200)))
         assert index.count() == 10
 

@@ -1,10 +1,14 @@
 """Inputs that are small as written and large, lossy or order-dependent once read."""
 
+import errno
+
 import numpy as np
 import pytest
 
 from ostraca import BulkError, Client, InvalidRequest, Number, Range, Text
+from ostraca_protos.storage_pb2 import LogRecord
 from ostraca_shard import commit
+from ostraca_shard.storage.log import Log
 
 
 @pytest.fixture
@@ -31,6 +35,28 @@ def test_merges_are_stored_in_bounded_parts(local, monkeypatch):
     assert max(sizes) < 4100
     views = {hit.id: hit.doc["views"] for hit in index.scan("word")}
     assert views == {str(n): 160 + n for n in range(40)} | {"10": 130, "3": 49}
+
+
+def test_a_write_that_fails_between_parts_goes_on_from_there(local, monkeypatch):
+    monkeypatch.setattr(commit, "_MOST_BYTES", 2000)
+    monkeypatch.setattr(commit, "_LONGEST_RUN", 8)
+    logged, append = [], Log.append
+
+    def fail_the_second(self, payload):
+        logged.append(LogRecord.FromString(payload).ids)
+        if len(logged) == 2:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        append(self, payload)
+
+    index = local.create_index("i", shards=1)
+    index.add({"id": n, "body": "word " * 100, "n": n} for n in range(100))
+    monkeypatch.setattr(Log, "append", fail_the_second)
+    assert index.add(({"id": n, "tag": 1} for n in range(16)), merge=True) == 16
+    assert sorted(int(id) for ids in logged[:1] + logged[2:] for id in ids) == list(range(16))
+    logged.clear()
+    assert index.delete(where={"n": Range(gte=10)}) == 90
+    assert len(logged) > 3
+    assert (index.count(), index.count(where={"tag": 1})) == (10, 10)
 
 
 def test_a_long_path_is_not_repeated_for_each_value(local):

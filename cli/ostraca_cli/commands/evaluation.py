@@ -40,6 +40,10 @@ def evaluate(
     scorers = list(dict.fromkeys(scorer or ["bm25"]))
     for each in scorers:
         check_scorer(each)
+    if run and run.resolve() in (Path(queries).resolve(), Path(qrels).resolve()):
+        raise typer.BadParameter("it would overwrite an input", param_hint="--run")
+    if run and not run.parent.is_dir():
+        raise InvalidRequest(f"the folder {run.parent} does not exist")
     texts, all_judgments = read_queries(queries), read_judgments(qrels)
     judgments = {query: grades for query, grades in all_judgments.items() if query in texts}
     if not judgments:

@@ -28,6 +28,8 @@ def backup(name: Name, file: File, server: Server = DEFAULT_ADDRESS, as_json: Js
     from ostraca_cli.backup_file import write_backup
     from ostraca_core.schema import Schema
 
+    if str(file) == "-":
+        raise typer.BadParameter("a backup goes to a file, not to standard output")
     count = 0
 
     def docs() -> Iterator[dict[str, Any]]:

@@ -35,7 +35,7 @@ class QueryCommand(TyperCommand):
         as_typed = args[args.index("--") :] if "--" in args else []
         rest = super().parse_args(ctx, args)
         for word in ctx.params["query"] or ():
-            if re.match(r"--\w", word) and word not in as_typed:
+            if (re.match(r"--\w", word) or word == "-h") and word not in as_typed:
                 ctx.fail(f"No such option: {word!r}")
         return rest
 

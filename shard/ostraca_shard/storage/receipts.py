@@ -31,7 +31,7 @@ class Receipts:
 
     def find(self, request_id: bytes) -> WriteResponse | None:
         key = b"\n%b " % b64encode(request_id)
-        if (at := self._lines.find(key)) < 0:
+        if (at := self._lines.rfind(key)) < 0:
             return None
         start = at + len(key)
         response = WriteResponse.FromString(
