@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import secrets
 import signal
 import sys
 from pathlib import Path
@@ -12,12 +13,16 @@ import typer
 from ostraca_core import files, local_layout
 from ostraca_core.addresses import DEFAULT_HOST, check_can_listen
 
+_INHERITED = ("OSTRACA_CACHE", "OSTRACA_TUNING", "OSTRACA_REBUILD_AFTER")
 _STOP_SECONDS = 10.0
 _LONGEST_PAUSE_SECONDS = 5.0
 
 
 class _Child:
-    def __init__(self, role: str, folder: Path, port: int, *arguments: str) -> None:
+    def __init__(
+        self, environment: dict[str, str], role: str, folder: Path, port: int, *arguments: str
+    ) -> None:
+        self._environment = environment
         self.address = f"{DEFAULT_HOST}:{port}"
         self._name = folder.name
         self._arguments = [role, "--data", str(folder), "--supervised", *arguments]
@@ -35,6 +40,7 @@ class _Child:
                 "--listen",
                 self.address,
             ),
+            env=self._environment,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             # Ctrl-C then reaches only this process, and the system ends a stopped orphan.
@@ -66,7 +72,15 @@ class _Child:
         await self._process.wait()
 
 
-def run_cluster(root: Path, shards: int | None, port: int) -> None:
+def run_cluster(root: Path, shards: int | None, port: int, settings: dict[str, str]) -> None:
+    """`settings` are the servers' environment variables."""
+    # What is set for reaching some other cluster must not reach these servers.
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("OSTRACA_") or name in _INHERITED
+    }
+    environment = inherited | settings | {"OSTRACA_CLUSTER_TOKEN": secrets.token_hex(24)}
     check_can_listen(f"{DEFAULT_HOST}:{port}")
     with files.lock_folder(root):
         folders = local_layout.shard_server_folders(root, shards or 0)
@@ -78,20 +92,26 @@ def run_cluster(root: Path, shards: int | None, port: int) -> None:
             root, min(max(os.cpu_count() or 0, 2), 8)
         )
         with contextlib.suppress(asyncio.CancelledError):
-            asyncio.run(_supervise(root, folders, port))
+            asyncio.run(_supervise(root, folders, port, environment))
 
 
-async def _supervise(root: Path, folders: list[Path], port: int) -> None:
+async def _supervise(
+    root: Path, folders: list[Path], port: int, environment: dict[str, str]
+) -> None:
     async def run() -> None:
         await _start(shards)
         addresses = [f"--shard={shard.address}" for shard in shards]
-        front.append(_Child("coordinator", local_layout.coordinator_folder(root), port, *addresses))
+        front.append(
+            _Child(
+                environment, "coordinator", local_layout.coordinator_folder(root), port, *addresses
+            )
+        )
         await _start(front)
         servers = f"{len(shards)} shard server{'s' * (len(shards) > 1)}"
         print(f"Ostraca is ready at {front[0].address} with {servers}; data in {root}", flush=True)
         await asyncio.gather(*(child.keep_running() for child in front + shards))
 
-    shards = [_Child("shard", folder, 0) for folder in folders]
+    shards = [_Child(environment, "shard", folder, 0) for folder in folders]
     front: list[_Child] = []
     running = asyncio.create_task(run())
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

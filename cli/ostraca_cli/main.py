@@ -12,6 +12,7 @@ from ostraca_cli.commands import (
     indexes,
     inspection,
     load,
+    probing,
     safekeeping,
     searching,
     servers,
@@ -37,7 +38,7 @@ for command in (load.loadtest, load.generate):
     app.command(rich_help_panel="Test under load")(command)
 for command in (safekeeping.backup, safekeeping.restore, safekeeping.check):
     app.command(rich_help_panel="Keep data safe")(command)
-for command in (servers.up, servers.shard, servers.coordinator):
+for command in (servers.up, servers.shard, servers.coordinator, probing.health):
     app.command(rich_help_panel="Run servers")(command)
 
 

@@ -93,8 +93,8 @@ class EmbeddedConnection:
 
 def _start(stack: contextlib.AsyncExitStack, path: Path | None, servers: int) -> Any:
     # Imported here, on the cluster's own thread, since loading Numba would stall an event loop.
-    from ostraca_coordinator.link import LocalLink
     from ostraca_coordinator.service import Coordinator
+    from ostraca_core.link import LocalLink
     from ostraca_shard.service import ShardService
 
     root = path or Path(tempfile.mkdtemp(prefix="ostraca-"))

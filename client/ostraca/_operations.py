@@ -29,6 +29,7 @@ from ostraca_core import limits
 from ostraca_core.addresses import DEFAULT_ADDRESS, normalize_address
 from ostraca_core.errors import InvalidRequest, OstracaError
 from ostraca_core.schema import Analyzer, Field, Schema
+from ostraca_core.security import Credentials
 from ostraca_protos import ostraca_pb2 as pb
 
 _IDS_PER_DELETE = 10_000
@@ -199,13 +200,22 @@ class ClientOperations(Generic[AnyIndex]):
         self,
         address: str | Sequence[str] = DEFAULT_ADDRESS,
         *,
+        token: str | None = None,
+        tls: bool | str | os.PathLike[str] | None = None,
         timeout: float = limits.DEFAULT_TIMEOUT_SECONDS,
     ) -> None:
-        """Connects on first use. `timeout` is in seconds, for each call or each batch of one."""
+        """Connects on first use. `timeout` is in seconds, for each call or each batch of one.
+
+        TLS is used beyond loopback unless `tls` is False. A path names the authority to trust.
+        """
         addresses = list(address) if isinstance(address, list | tuple) else [str(address)]
         if not addresses:
             raise InvalidRequest("a client needs the address of a coordinator")
-        connectors = [partial(RemoteConnection, normalize_address(each)) for each in addresses]
+        credentials = Credentials.of_client(token, tls)
+        connectors = [
+            partial(RemoteConnection, normalize_address(each), credentials, len(addresses) > 1)
+            for each in addresses
+        ]
         self._transport = Transport(connectors, _checked_timeout(timeout), uses_grpc=True)
 
     @classmethod

@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+from functools import partial
 from typing import Any
 
 import grpc
@@ -11,19 +12,29 @@ from ostraca._stream import SearchStream
 from ostraca._transport import SEARCH, Disconnected
 from ostraca_core import rpc
 from ostraca_core.errors import OstracaError, Unavailable
+from ostraca_core.security import Credentials
 from ostraca_protos import ostraca_pb2 as pb
 
 _METHODS = pb.DESCRIPTOR.services_by_name["Ostraca"].methods_by_name
+# How long a silent coordinator is waited for, with and without another to turn to.
+_HASTY_SECONDS, _PATIENT_SECONDS = 2.0, 10.0
 
 
 class RemoteConnection:
-    def __init__(self, address: str, timeout: float) -> None:
+    def __init__(
+        self, address: str, credentials: Credentials, has_spare: bool, timeout: float
+    ) -> None:
         self.broken = False
         self._peer = f"the coordinator at {address}"
-        self._channel = grpc.insecure_channel(address, rpc.CHANNEL_OPTIONS)
+        self._channel = rpc.dialer(
+            credentials, grpc, _HASTY_SECONDS if has_spare else _PATIENT_SECONDS
+        )(address)
+        self._metadata = credentials.metadata
         self._methods = {name: rpc.bind(self._channel, method) for name, method in _METHODS.items()}
         self._timeout = timeout
-        self._stream = SearchStream(self._methods[SEARCH], timeout, self._peer, self._end)
+        self._stream = SearchStream(
+            partial(self._methods[SEARCH], metadata=self._metadata), timeout, self._peer, self._end
+        )
 
     def send(self, method: str, request: Any) -> Pending:
         if method == SEARCH:
@@ -36,7 +47,7 @@ class RemoteConnection:
             )
 
         try:
-            call = self._methods[method].future(request, timeout=self._timeout)
+            call = self._methods[method].future(request, self._timeout, self._metadata)
         except ValueError:  # Another thread has just closed the channel.
             pending.settle(self._end(None))
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ostraca_coordinator import metrics
 from ostraca_coordinator.cluster import Cluster
 from ostraca_coordinator.fan_out import fan_out
 from ostraca_coordinator.options import unusable_field
@@ -45,6 +46,7 @@ class Attempt:
         """Find N, the total length and each term's df, and fix the versions for later rounds."""
         may_recall = not self._retries and not self._pinned
         statistics = self._cache.recall(self.route.id, self.targets, asked) if may_recall else None
+        (metrics.statistics_hits if statistics else metrics.statistics_misses).inc()
         if statistics is None:
             distinct = list(dict.fromkeys(asked))
             replies = await self.ask_all(pb.Call(gather=pb.Gather(terms=distinct)))

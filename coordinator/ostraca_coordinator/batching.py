@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
+from ostraca_coordinator import metrics
 from ostraca_coordinator.lanes import Lanes
 from ostraca_coordinator.reader import Reader
 from ostraca_coordinator.search import search
@@ -29,6 +30,7 @@ _OVERLOADED = Overloaded("searches are arriving faster than they can be answered
 
 class _Waiting(NamedTuple):
     call: SearchCalls.Call
+    arrived: float
     deadline: float
     reply: asyncio.Future[Reply]
     batch: Hashable  # Equal for the calls that can be searched as one.
@@ -42,11 +44,11 @@ def deadline_for(timeout: float | None) -> float:
 
 
 class Batcher:
-    def __init__(self, reader: Reader, is_stuck: Callable[[], bool]) -> None:
-        self._reader = reader
+    def __init__(self, reader: Reader, is_stuck: Callable[[], bool], slow_seconds: float) -> None:
+        self._reader, self._slow_seconds = reader, slow_seconds
         self._lanes = Lanes(self._start_wave, is_stuck)
         self._running: set[asyncio.Task[None]] = set()
-        self._waiting_queries = 0
+        self.waiting_queries = 0
         self._last_options = b"", _kind_of(b"")
 
     def submit(self, call: SearchCalls.Call) -> asyncio.Future[Reply] | Reply:
@@ -58,12 +60,14 @@ class Batcher:
         # Searches of a like cost share a lane, so that costly ones queue only behind each other.
         magnitude = sum(map(len, queries)).bit_length() // 3 if company == ALONE else 0
         key = self._last_options[1], company, magnitude
-        if self._waiting_queries > _MOST_WAITING_QUERIES or self._lanes.is_full(key, timeout):
+        if self.waiting_queries > _MOST_WAITING_QUERIES or self._lanes.is_full(key, timeout):
+            metrics.count_queries(len(queries), Overloaded.code)
             return Reply(tag=call.tag, error=_OVERLOADED)
         reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         batch = reply if company == ALONE else (options, timeout)
-        self._waiting_queries += len(queries)
-        self._lanes.add(key, _Waiting(call, deadline_for(timeout), reply, batch), len(queries))
+        self.waiting_queries += len(queries)
+        waiting = _Waiting(call, time.monotonic(), deadline_for(timeout), reply, batch)
+        self._lanes.add(key, waiting, len(queries))
         return reply
 
     async def search(self, call: SearchCalls.Call) -> Reply:
@@ -85,12 +89,15 @@ class Batcher:
 
     async def _run(self, group: list[_Waiting]) -> None:
         queries = [query for waiting in group for query in waiting.call.queries]
+        watch, index, code = metrics.Stopwatch(group[0].arrived), "", 0
+        watch.lap("queue")
         try:
             request = _parse(group[0].call.request, queries)
+            index = request.index
             pages, failed = await self._reader.read(
-                request.index,
+                index,
                 group[0].deadline,
-                lambda attempt: search(attempt, request, queries),
+                lambda attempt: search(attempt, request, queries, watch),
                 request.allow_partial,
             )
         except Exception as error:
@@ -100,15 +107,17 @@ class Batcher:
                     self._start([waiting])
                 return
             failure = as_ostraca_error(error)
+            code = failure.code
             for waiting in group:
                 _fail(waiting, failure)
         else:
             remaining = iter(pages)
-            for call, _, reply, _ in group:
+            for call, _, _, reply, _ in group:
                 share = list(islice(remaining, len(call.queries)))
                 if not reply.done():
                     reply.set_result(Reply(tag=call.tag, pages=share, failed_shards=failed))
-        self._waiting_queries -= len(queries)
+        self.waiting_queries -= len(queries)
+        watch.finish(index, queries, code, self._slow_seconds)
 
 
 def _kind_of(options: bytes) -> Hashable:

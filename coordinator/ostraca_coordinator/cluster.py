@@ -8,10 +8,10 @@ import uuid
 from collections.abc import Callable, Sequence
 
 from ostraca_coordinator import cluster_map
-from ostraca_coordinator.link import Link
 from ostraca_coordinator.map_file import MapFile
 from ostraca_coordinator.route import Route
 from ostraca_core.errors import DeadlineExceeded, OstracaError, Unavailable
+from ostraca_core.link import Link
 from ostraca_protos import cluster_pb2 as pb
 
 _WATCH_SECONDS = 0.5

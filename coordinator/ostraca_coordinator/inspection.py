@@ -53,10 +53,32 @@ async def status(cluster: Cluster, deadline: float) -> pb.StatusResponse:
         documents.update(((each.index, each.shard), each.documents) for each in synced.shards)
     for index in listed_indexes(cluster):
         counts = {shard.id: documents.get((index.id, shard.id)) for shard in index.shards}
+        ends = [shard.first_hash - 1 for shard in index.shards[1:]] + [(1 << 64) - 1]
         response.indexes.add(
+            replicas=1,
+            progress=1,
+            health="unavailable" if None in counts.values() else "healthy",
+            layout=[
+                pb.StatusResponse.Shard(
+                    shard=shard.id,
+                    first_hash=shard.first_hash,
+                    last_hash=end,
+                    documents=counts[shard.id],
+                    copies=[
+                        pb.StatusResponse.Copy(
+                            server=cluster.addresses[shard.copies[0]],
+                            role="primary",
+                            up=counts[shard.id] is not None,
+                        )
+                    ],
+                )
+                for shard, end in zip(index.shards, ends, strict=True)
+            ],
             name=index.name,
             shards=len(counts),
             documents=sum(count or 0 for count in counts.values()),
             failed_shards=[shard for shard, count in counts.items() if count is None],
         )
+    failed = any(index.failed_shards for index in response.indexes)
+    response.health = "unavailable" if failed else "healthy"
     return response

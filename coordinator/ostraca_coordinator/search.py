@@ -9,6 +9,7 @@ import msgspec
 from ostraca_coordinator import cursors, options
 from ostraca_coordinator.attempt import Attempt
 from ostraca_coordinator.merge import Winners, merge_facet, merge_hits
+from ostraca_coordinator.metrics import Stopwatch
 from ostraca_coordinator.planning import plan_batch
 from ostraca_core import limits
 from ostraca_core.packing import pack, unpack, unpack_integers
@@ -25,7 +26,9 @@ class Answer(NamedTuple):
     failed_shards: list[int]
 
 
-async def search(attempt: Attempt, request: SearchRequest, queries: Sequence[str]) -> Answer:
+async def search(
+    attempt: Attempt, request: SearchRequest, queries: Sequence[str], watch: Stopwatch
+) -> Answer:
     route, limit = attempt.route, options.page_size(request)
     call = pb.Call(search=await options.shard_search(request, route.schema))
     batch, seed = call.search.queries, cursors.search_seed(route.id, request)
@@ -40,6 +43,7 @@ async def search(attempt: Attempt, request: SearchRequest, queries: Sequence[str
         absent_fields = await plan_batch(attempt, request, queries, batch)
         first = cursors.FirstPage(batch.documents, batch.words, absent_fields, [])
     first = first._replace(failed_shards=sorted({*first.failed_shards, *attempt.failed_shards}))
+    watch.lap("gather")
 
     # Fan out.
     depth = request.offset + limit
@@ -48,18 +52,21 @@ async def search(attempt: Attempt, request: SearchRequest, queries: Sequence[str
     if not request.no_docs and depth * len(attempt.targets) - limit <= _MOST_WASTED_DOCUMENTS:
         call.search.docs = depth
     founds = [reply.found for reply in await attempt.ask_all(call)]
+    watch.lap("rank")
 
     # Merge.
     winners = merge_hits(founds, request.offset, limit, bool(request.sort))
     pages = _pages(winners, batch, seed, queries, first)
     if request.count or request.facets:
         _add_counts(attempt, request, founds, pages)
+    watch.lap("merge")
 
     # Fetch.
     needs_docs = not request.no_docs and not all(found.docs for found in founds)
     if needs_docs or request.snippets or request.explain:
         wanted = pb.Fetch(docs=needs_docs, snippets=request.snippets, explain=request.explain)
         await _fetch(attempt, wanted, batch, winners, pages)
+        watch.lap("fetch")
     return Answer(pages, first.failed_shards)
 
 

@@ -4,26 +4,38 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ostraca_coordinator.link import GrpcLink
 from ostraca_coordinator.service import Coordinator
-from ostraca_core import serving
+from ostraca_core import serving, streams
 from ostraca_core.addresses import check_can_listen, normalize_address
 from ostraca_core.errors import OstracaError
+from ostraca_core.link import grpc_links
+from ostraca_core.security import Need, Security
 from ostraca_protos import ostraca_pb2 as pb
 
 _SERVICE = pb.DESCRIPTOR.services_by_name["Ostraca"]
+# Any other method, present or future, takes the admin token.
+_READING = {"Search", "SearchStream", "Scan", "CloseScan", "Get", "Terms", "Postings", "Stats"}
+_READING |= {"ListIndexes", "Status", "ServerReflectionInfo"}
 
 
 async def serve(
-    listen: str, data: Path, shard_servers: Sequence[str], announce: Callable[[str], None]
+    listen: str,
+    data: Path,
+    shard_servers: Sequence[str],
+    security: Security,
+    slow_seconds: float,
+    announce: Callable[[str], None],
 ) -> None:
     """Run until SIGINT or SIGTERM. `announce` gets the address once calls are being answered."""
+    security.check_may_listen(listen, Need.ADMIN)
     check_can_listen(listen)
-    coordinator = Coordinator(data, list(map(normalize_address, shard_servers)), GrpcLink)
+    stopping = serving.stop_signal()
+    addresses = list(map(normalize_address, shard_servers))
+    coordinator = Coordinator(data, addresses, grpc_links(security.for_peers()), slow_seconds)
     coordinator.start()
 
-    def unary(method: str) -> Callable[[Any, serving.Context], Awaitable[Any]]:
-        async def handle(request: Any, context: serving.Context) -> Any:
+    def unary(method: str) -> Callable[[Any, streams.Context], Awaitable[Any]]:
+        async def handle(request: Any, context: streams.Context) -> Any:
             try:
                 return await coordinator.call(method, request, context.time_remaining())
             except OstracaError as error:
@@ -31,15 +43,19 @@ async def serve(
 
         return handle
 
-    async def search_stream(_: object, context: serving.Context) -> None:
-        await serving.answer_stream(context, pb.SearchReplies, coordinator.searches.submit)
+    async def search_stream(_: object, context: streams.Context) -> None:
+        submit = coordinator.searches.submit
+        await streams.answer_stream(context, pb.SearchReplies, submit, stopping)
 
     handlers = {method.name: unary(method.name) for method in _SERVICE.methods}
+    handlers["SearchStream"] = search_stream
     try:
-        async with serving.listening(
-            listen, _SERVICE, handlers | {"SearchStream": search_stream}
-        ) as at:
+        async with serving.listening(listen, _SERVICE, handlers, security, _need_of) as at:
             announce(at)
-            await serving.until_stopped()
+            await stopping
     finally:
         await coordinator.close()
+
+
+def _need_of(method: str) -> Need:
+    return Need.SEARCH if method in _READING else Need.ADMIN

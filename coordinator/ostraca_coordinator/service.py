@@ -2,25 +2,28 @@
 
 import asyncio
 import base64
+import math
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ostraca_coordinator import cluster_map, inspection, scans, writes
+from ostraca_coordinator import cluster_map, inspection, metrics, scans, writes
 from ostraca_coordinator.batching import Batcher, deadline_for
 from ostraca_coordinator.cluster import Cluster
 from ostraca_coordinator.fan_out import on_index
-from ostraca_coordinator.link import Link
 from ostraca_coordinator.map_file import MapFile
 from ostraca_coordinator.reader import Reader
 from ostraca_core import limits
 from ostraca_core.errors import (
+    DeadlineExceeded,
     OstracaError,
     Overloaded,
     Unavailable,
     as_ostraca_error,
     error_from_wire,
 )
+from ostraca_core.link import Link
 from ostraca_core.packing import unpack, unpack_floats
 from ostraca_protos import ostraca_pb2 as pb
 from ostraca_protos.cluster_pb2 import ClusterMap
@@ -30,12 +33,16 @@ _MOST_BYTES_BEING_ADDED = 128 * limits.MIB
 
 class Coordinator:
     def __init__(
-        self, data: Path, shard_servers: Sequence[str], connect: Callable[[str], Link]
+        self,
+        data: Path,
+        shard_servers: Sequence[str],
+        connect: Callable[[str], Link],
+        slow_seconds: float = math.inf,
     ) -> None:
         self._cluster = Cluster(MapFile(data), shard_servers, connect)
         self._reader = Reader(self._cluster)
         self._bytes_being_added = 0
-        self.searches = Batcher(self._reader, lambda: bool(self._cluster.silent))
+        self.searches = Batcher(self._reader, lambda: bool(self._cluster.silent), slow_seconds)
         self._methods: dict[str, Callable[[Any, float], Awaitable[Any]]] = {
             "Scan": self._scan,
             "CloseScan": self._close_scan,
@@ -60,12 +67,20 @@ class Coordinator:
 
     async def call(self, method: str, request: Any, timeout: float | None) -> Any:
         """Answer a unary call by its name. Raises nothing but OstracaError."""
+        started, code = time.monotonic(), 0
         try:
             if method == "Search":
                 return await self._search(request, timeout)
             return await self._methods[method](request, deadline_for(timeout))
         except Exception as error:
-            raise as_ostraca_error(error) from None
+            failure = as_ostraca_error(error)
+            code = failure.code
+            raise failure from None
+        except asyncio.CancelledError:
+            code = DeadlineExceeded.code  # The caller has stopped waiting.
+            raise
+        finally:
+            metrics.count_call(method, code, time.monotonic() - started)
 
     async def _search(self, request: pb.SearchRequest, timeout: float | None) -> pb.SearchResponse:
         query, request.query = request.query, ""
@@ -141,7 +156,10 @@ class Coordinator:
         )
 
     async def _status(self, _: pb.Empty, deadline: float) -> pb.StatusResponse:
-        return await inspection.status(self._cluster, deadline)
+        response = await inspection.status(self._cluster, deadline)
+        response.queued_queries = self.searches.waiting_queries
+        response.queued_write_bytes = self._bytes_being_added
+        return response
 
     async def _list_indexes(self, _: pb.Empty, deadline: float) -> pb.ListIndexesResponse:
         await self._cluster.ready(deadline)

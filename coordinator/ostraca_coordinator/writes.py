@@ -1,5 +1,6 @@
 """Routing adds, deletes and gets by the hash of the id. Documents pass through as bytes."""
 
+from ostraca_coordinator import metrics
 from ostraca_coordinator.attempt import Attempt
 from ostraca_coordinator.cluster import Cluster
 from ostraca_coordinator.fan_out import fan_out
@@ -76,5 +77,6 @@ async def _write(
         response.count += reply.written.count
         for failure in reply.written.failures:
             response.failures.add(position=shares[at][failure.position], reason=failure.reason)
+    metrics.documents_written.labels("Add" if docs else "Delete").inc(response.count)
     response.failures.sort(key=lambda failure: failure.position)
     return response

@@ -1,5 +1,6 @@
 """Servers' addresses: reading them, and whether one can be listened on."""
 
+import ipaddress
 import re
 import socket
 
@@ -23,6 +24,20 @@ def parse_address(address: str) -> tuple[str, int]:
 def normalize_address(address: str) -> str:
     host, port = parse_address(address)
     return f"{host}:{port}"
+
+
+def split_addresses(*texts: str) -> list[str]:
+    """Read addresses that commas or spaces separate."""
+    return [normalize_address(each) for text in texts for each in text.replace(",", " ").split()]
+
+
+def is_loopback(address: str) -> bool:
+    """By its spelling alone: any other name may resolve to anything."""
+    host, _ = parse_address(address)
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
 
 
 def check_can_listen(address: str) -> None:

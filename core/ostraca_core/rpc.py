@@ -1,6 +1,9 @@
 """gRPC as every part uses it: its settings, its errors, and batches on a stream."""
 
 from collections import deque
+from collections.abc import Callable
+from functools import cache, partial
+from types import ModuleType
 from typing import Any, TypeVar
 
 import grpc
@@ -8,7 +11,7 @@ from google.protobuf import message_factory
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 
-from ostraca_core import limits
+from ostraca_core import limits, tls
 from ostraca_core.errors import (
     DeadlineExceeded,
     InvalidRequest,
@@ -16,6 +19,7 @@ from ostraca_core.errors import (
     Unavailable,
     error_from_wire,
 )
+from ostraca_core.security import Credentials
 
 # Searches wait for those in flight, to share a message; but no longer than this for a slow one.
 LONGEST_HOLD_SECONDS = 0.01
@@ -37,20 +41,54 @@ CHANNEL_OPTIONS = [
     ("grpc.use_local_subchannel_pool", 1),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 300),
-    # Finds a peer that froze or vanished without closing its connection.
-    ("grpc.keepalive_time_ms", 5000),
-    ("grpc.keepalive_timeout_ms", 10_000),
-    ("grpc.http2.ping_timeout_ms", 10_000),
     ("grpc.http2.max_pings_without_data", 0),
+    # A peer that restarts may have another IP address.
+    ("grpc.dns_min_time_between_resolutions_ms", 500),
+    ("grpc.service_config_disable_resolution", 1),
 ]
 SERVER_OPTIONS = [
     *_SIZES,
     ("grpc.so_reuseport", 0),
-    ("grpc.http2.min_ping_interval_without_data_ms", 2000),
+    ("grpc.http2.min_ping_interval_without_data_ms", 500),
     ("grpc.keepalive_permit_without_calls", 1),
 ]
 
+_TLS_FAILURES = {
+    "WRONG_VERSION_NUMBER": "it does not use TLS; ask for plaintext if you trust the network",
+    "CERTIFICATE_VERIFY_FAILED": "its certificate has expired, or its authority was not given",
+    "Hostname Verification": "its certificate is for another name",
+    "Socket closed": "it closed the connection: it may have stopped, or may want TLS",
+}
+
 Item = TypeVar("Item", bound=Message)
+
+
+def dialer(
+    credentials: Credentials, api: ModuleType, patience_seconds: float = 10.0
+) -> Callable[[str], Any]:
+    """Return what opens channels of `grpc` or `grpc.aio`.
+
+    A peer that froze or vanished without closing its connection is given up after so long.
+    """
+    patience = int(1000 * patience_seconds)
+    options = [
+        *CHANNEL_OPTIONS,
+        ("grpc.keepalive_time_ms", patience // 2),
+        ("grpc.keepalive_timeout_ms", patience),
+        ("grpc.http2.ping_timeout_ms", patience),
+        ("grpc.min_reconnect_backoff_ms", patience),  # Despite its name, the time to connect.
+    ]
+    secured = cache(partial(tls.channel_credentials, credentials))
+    if credentials.tls:
+        secured()  # A bad file is reported now, and not at the first call.
+
+    def dial(address: str) -> Any:
+        # Without the scheme, a host called "unix" would name a socket file.
+        if credentials.uses_tls(address):
+            return api.secure_channel(f"dns:///{address}", secured(), options)
+        return api.insecure_channel(f"dns:///{address}", options)
+
+    return dial
 
 
 def message_types(method: MethodDescriptor) -> tuple[type[Message], type[Message]]:
@@ -81,7 +119,9 @@ def error_from_rpc(error: Any, peer: str) -> OstracaError:
         return InvalidRequest("the message would pass the limit of 256 MiB")
     if code == grpc.StatusCode.UNIMPLEMENTED:
         return Unavailable(f"{peer} is another kind of server")
-    return Unavailable(f"{peer} cannot be reached ({details.rpartition(': ')[2] or code.name})")
+    reason = next((why for sign, why in _TLS_FAILURES.items() if sign in details), None)
+    reason = reason or details.rpartition(": ")[2] or code.name
+    return Unavailable(f"{peer} cannot be reached ({reason})")
 
 
 def take_batch(queue: deque[Item]) -> list[Item]:

@@ -1,85 +1,25 @@
-"""Running a gRPC service as a process: listening, streams of batches, and stopping."""
+"""Running a gRPC service as a process: listening, checking tokens, health, and stopping."""
 
 import asyncio
 import contextlib
 import signal
-from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from typing import Any, Generic
+from functools import partial
+from typing import Any
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
-from google.protobuf.message import Message
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
 
-from ostraca_core import rpc
+from ostraca_core import rpc, tls
 from ostraca_core.addresses import parse_address
-from ostraca_core.errors import Unavailable, as_ostraca_error
-from ostraca_core.rpc import Item
+from ostraca_core.errors import Unauthenticated, Unavailable, as_ostraca_error
+from ostraca_core.security import Need, Security
+from ostraca_core.streams import Context
 
-Context = grpc.aio.ServicerContext[Any, Any]
-
-_GRACE_SECONDS = 1.0
+_GRACE_SECONDS = 8.0
 _STATUS_CODES = {status.value[0]: status for status in grpc.StatusCode}
-
-
-class Outbox(Generic[Item]):
-    """Sends at once when idle. What is put while a message is on its way goes in the next."""
-
-    def __init__(self) -> None:
-        self._queue: deque[Item] = deque()
-        self._ready = asyncio.Event()
-        self._closed = False
-
-    def put(self, item: Item) -> None:
-        self._queue.append(item)
-        self._ready.set()
-
-    def close(self) -> None:
-        self._closed = True
-        self._ready.set()
-
-    async def drain(self, send: Callable[[list[Item]], Awaitable[object]]) -> None:
-        """Run as the stream's one writer, until closed and empty."""
-        while not self._closed or self._queue:
-            if self._queue:
-                await send(rpc.take_batch(self._queue))
-            else:
-                self._ready.clear()
-                await self._ready.wait()
-
-
-async def answer_stream(
-    context: Context,
-    batch_type: Callable[..., object],
-    answer: Callable[[Any], Awaitable[Any] | Message],
-) -> None:
-    """Answer each item of each batch that arrives: at once, or in whatever order they finish."""
-    outbox: Outbox[Any] = Outbox()
-    pending: set[asyncio.Future[Any]] = set()
-
-    def finish(done: asyncio.Future[Any]) -> None:
-        pending.discard(done)
-        if not done.cancelled():
-            outbox.put(done.result())
-
-    writer = asyncio.create_task(outbox.drain(lambda items: context.write(batch_type(items=items))))
-    try:
-        while (batch := await context.read()) is not grpc.aio.EOF:
-            for item in batch.items:
-                if isinstance(outcome := answer(item), Message):
-                    outbox.put(outcome)
-                else:
-                    pending.add(future := asyncio.ensure_future(outcome))
-                    future.add_done_callback(finish)
-        if pending:
-            await asyncio.wait(pending)
-        outbox.close()
-        await writer
-    finally:
-        for task in (writer, *pending):
-            task.cancel()
-        if writer.done() and not writer.cancelled():
-            writer.exception()  # The peer has gone, and there is no one to tell.
 
 
 async def abort(context: Context, error: Exception) -> None:
@@ -87,41 +27,90 @@ async def abort(context: Context, error: Exception) -> None:
     await context.abort(_STATUS_CODES[wire.code], wire.message, rpc.OUR_STATUS)
 
 
+def stop_signal() -> asyncio.Future[None]:
+    """A future that SIGINT or SIGTERM completes."""
+    loop = asyncio.get_running_loop()
+    stopping: asyncio.Future[None] = loop.create_future()
+
+    def stop() -> None:
+        if not stopping.done():
+            stopping.set_result(None)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop)
+    return stopping
+
+
 @contextlib.asynccontextmanager
 async def listening(
-    address: str, service: ServiceDescriptor, handlers: Mapping[str, Callable[..., Any]]
+    address: str,
+    service: ServiceDescriptor,
+    handlers: Mapping[str, Callable[..., Any]],
+    security: Security,
+    need_of: Callable[[str], Need],
 ) -> AsyncIterator[str]:
-    """Serve while the context lasts. Yields the address, with the chosen port if it was 0."""
-    table = {}
-    for method in service.methods:
-        request, response = rpc.message_types(method)
-        streams = method.client_streaming
-        make = (
-            grpc.stream_stream_rpc_method_handler
-            if streams
-            else grpc.unary_unary_rpc_method_handler
-        )
-        table[method.name] = make(
-            handlers[method.name], request.FromString, response.SerializeToString
-        )
-    server = grpc.aio.server(options=rpc.SERVER_OPTIONS)
-    server.add_generic_rpc_handlers(
-        [grpc.method_handlers_generic_handler(service.full_name, table)]
-    )
+    """Serve while the context lasts, then let calls finish. Yields the address that it got."""
+    server = grpc.aio.server(options=rpc.SERVER_OPTIONS, interceptors=[_Guard(security, need_of)])
+    server.add_generic_rpc_handlers([_method_table(service, handlers)])
+    probes = health.aio.HealthServicer()
+    await probes.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(probes, server)
+    names = [service.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
+    reflection.enable_server_reflection(names, server)
+
     host, port = parse_address(address)
     try:
-        port = server.add_insecure_port(f"{host}:{port}")
+        if security.tls_cert and security.tls_key:
+            credentials = tls.server_credentials(security.tls_cert, security.tls_key)
+            port = server.add_secure_port(f"{host}:{port}", credentials)
+        else:
+            port = server.add_insecure_port(f"{host}:{port}")
     except RuntimeError:
         raise Unavailable(f"cannot listen on {host}:{port}") from None
     await server.start()
     try:
         yield f"{host}:{port}"
     finally:
+        await probes.enter_graceful_shutdown()
         await server.stop(_GRACE_SECONDS)
 
 
-async def until_stopped() -> None:
-    stopped = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-    await stopped.wait()
+def _method_table(
+    service: ServiceDescriptor, handlers: Mapping[str, Callable[..., Any]]
+) -> grpc.GenericRpcHandler:
+    table = {}
+    for method in service.methods:
+        request, response = rpc.message_types(method)
+        make = (
+            grpc.stream_stream_rpc_method_handler
+            if method.client_streaming
+            else grpc.unary_unary_rpc_method_handler
+        )
+        table[method.name] = make(
+            handlers[method.name], request.FromString, response.SerializeToString
+        )
+    return grpc.method_handlers_generic_handler(service.full_name, table)
+
+
+class _Guard(grpc.aio.ServerInterceptor):
+    """Judges a call by its headers, so that a stranger's message is never read."""
+
+    def __init__(self, security: Security, need_of: Callable[[str], Need]) -> None:
+        self._security, self._need_of = security, need_of
+
+    async def intercept_service(
+        self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
+    ) -> Any:
+        headers = dict(handler_call_details.invocation_metadata)
+        service, _, method = handler_call_details.method[1:].partition("/")
+        need = Need.NOTHING if service == health.SERVICE_NAME else self._need_of(method)
+        refusal = self._security.refusal(need, headers.get("authorization"))
+        if "origin" in headers:
+            refusal = Unauthenticated("a web page may not call this port")
+        if refusal:
+            return grpc.stream_stream_rpc_method_handler(partial(_refuse, refusal))
+        return await continuation(handler_call_details)
+
+
+async def _refuse(refusal: Unauthenticated, _: object, context: Context) -> None:
+    await abort(context, refusal)

@@ -442,31 +442,85 @@ class ListIndexesResponse(_message.Message):
     def __init__(self, indexes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StatusResponse(_message.Message):
-    __slots__ = ("servers", "indexes")
+    __slots__ = ("servers", "indexes", "health", "queued_queries", "queued_write_bytes", "problems")
     class Server(_message.Message):
-        __slots__ = ("address", "pid", "up", "problems")
+        __slots__ = ("address", "pid", "up", "problems", "zone", "draining", "queued_reads", "queued_write_bytes")
         ADDRESS_FIELD_NUMBER: _ClassVar[int]
         PID_FIELD_NUMBER: _ClassVar[int]
         UP_FIELD_NUMBER: _ClassVar[int]
         PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+        ZONE_FIELD_NUMBER: _ClassVar[int]
+        DRAINING_FIELD_NUMBER: _ClassVar[int]
+        QUEUED_READS_FIELD_NUMBER: _ClassVar[int]
+        QUEUED_WRITE_BYTES_FIELD_NUMBER: _ClassVar[int]
         address: str
         pid: int
         up: bool
         problems: _containers.RepeatedScalarFieldContainer[str]
-        def __init__(self, address: _Optional[str] = ..., pid: _Optional[int] = ..., up: _Optional[bool] = ..., problems: _Optional[_Iterable[str]] = ...) -> None: ...
+        zone: str
+        draining: bool
+        queued_reads: int
+        queued_write_bytes: int
+        def __init__(self, address: _Optional[str] = ..., pid: _Optional[int] = ..., up: _Optional[bool] = ..., problems: _Optional[_Iterable[str]] = ..., zone: _Optional[str] = ..., draining: _Optional[bool] = ..., queued_reads: _Optional[int] = ..., queued_write_bytes: _Optional[int] = ...) -> None: ...
+    class Copy(_message.Message):
+        __slots__ = ("server", "role", "up", "lag", "progress", "segments", "disk_bytes")
+        SERVER_FIELD_NUMBER: _ClassVar[int]
+        ROLE_FIELD_NUMBER: _ClassVar[int]
+        UP_FIELD_NUMBER: _ClassVar[int]
+        LAG_FIELD_NUMBER: _ClassVar[int]
+        PROGRESS_FIELD_NUMBER: _ClassVar[int]
+        SEGMENTS_FIELD_NUMBER: _ClassVar[int]
+        DISK_BYTES_FIELD_NUMBER: _ClassVar[int]
+        server: str
+        role: str
+        up: bool
+        lag: int
+        progress: float
+        segments: int
+        disk_bytes: int
+        def __init__(self, server: _Optional[str] = ..., role: _Optional[str] = ..., up: _Optional[bool] = ..., lag: _Optional[int] = ..., progress: _Optional[float] = ..., segments: _Optional[int] = ..., disk_bytes: _Optional[int] = ...) -> None: ...
+    class Shard(_message.Message):
+        __slots__ = ("shard", "first_hash", "last_hash", "documents", "copies")
+        SHARD_FIELD_NUMBER: _ClassVar[int]
+        FIRST_HASH_FIELD_NUMBER: _ClassVar[int]
+        LAST_HASH_FIELD_NUMBER: _ClassVar[int]
+        DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+        COPIES_FIELD_NUMBER: _ClassVar[int]
+        shard: int
+        first_hash: int
+        last_hash: int
+        documents: int
+        copies: _containers.RepeatedCompositeFieldContainer[StatusResponse.Copy]
+        def __init__(self, shard: _Optional[int] = ..., first_hash: _Optional[int] = ..., last_hash: _Optional[int] = ..., documents: _Optional[int] = ..., copies: _Optional[_Iterable[_Union[StatusResponse.Copy, _Mapping]]] = ...) -> None: ...
     class Index(_message.Message):
-        __slots__ = ("name", "shards", "documents", "failed_shards")
+        __slots__ = ("name", "shards", "documents", "failed_shards", "replicas", "health", "progress", "layout")
         NAME_FIELD_NUMBER: _ClassVar[int]
         SHARDS_FIELD_NUMBER: _ClassVar[int]
         DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
         FAILED_SHARDS_FIELD_NUMBER: _ClassVar[int]
+        REPLICAS_FIELD_NUMBER: _ClassVar[int]
+        HEALTH_FIELD_NUMBER: _ClassVar[int]
+        PROGRESS_FIELD_NUMBER: _ClassVar[int]
+        LAYOUT_FIELD_NUMBER: _ClassVar[int]
         name: str
         shards: int
         documents: int
         failed_shards: _containers.RepeatedScalarFieldContainer[int]
-        def __init__(self, name: _Optional[str] = ..., shards: _Optional[int] = ..., documents: _Optional[int] = ..., failed_shards: _Optional[_Iterable[int]] = ...) -> None: ...
+        replicas: int
+        health: str
+        progress: float
+        layout: _containers.RepeatedCompositeFieldContainer[StatusResponse.Shard]
+        def __init__(self, name: _Optional[str] = ..., shards: _Optional[int] = ..., documents: _Optional[int] = ..., failed_shards: _Optional[_Iterable[int]] = ..., replicas: _Optional[int] = ..., health: _Optional[str] = ..., progress: _Optional[float] = ..., layout: _Optional[_Iterable[_Union[StatusResponse.Shard, _Mapping]]] = ...) -> None: ...
     SERVERS_FIELD_NUMBER: _ClassVar[int]
     INDEXES_FIELD_NUMBER: _ClassVar[int]
+    HEALTH_FIELD_NUMBER: _ClassVar[int]
+    QUEUED_QUERIES_FIELD_NUMBER: _ClassVar[int]
+    QUEUED_WRITE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    PROBLEMS_FIELD_NUMBER: _ClassVar[int]
     servers: _containers.RepeatedCompositeFieldContainer[StatusResponse.Server]
     indexes: _containers.RepeatedCompositeFieldContainer[StatusResponse.Index]
-    def __init__(self, servers: _Optional[_Iterable[_Union[StatusResponse.Server, _Mapping]]] = ..., indexes: _Optional[_Iterable[_Union[StatusResponse.Index, _Mapping]]] = ...) -> None: ...
+    health: str
+    queued_queries: int
+    queued_write_bytes: int
+    problems: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, servers: _Optional[_Iterable[_Union[StatusResponse.Server, _Mapping]]] = ..., indexes: _Optional[_Iterable[_Union[StatusResponse.Index, _Mapping]]] = ..., health: _Optional[str] = ..., queued_queries: _Optional[int] = ..., queued_write_bytes: _Optional[int] = ..., problems: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ostraca_cli.connection import access_from_environment
+from ostraca_core.addresses import split_addresses
 from ostraca_core.errors import InvalidRequest
 
 if TYPE_CHECKING:
@@ -12,7 +14,10 @@ if TYPE_CHECKING:
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The index.")]
 Server = Annotated[
-    str, typer.Option(envvar="OSTRACA_SERVER", metavar="ADDR", help="A coordinator's address.")
+    str,
+    typer.Option(
+        envvar="OSTRACA_SERVER", metavar="ADDR", help="A coordinator, or several with commas."
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Replace = Annotated[bool, typer.Option("--replace", help="Drop any index that has the name.")]
@@ -58,9 +63,10 @@ def connect(server: str) -> "Client":
     from ostraca import Client
 
     try:
-        return Client(server)
+        addresses = split_addresses(server)
     except InvalidRequest as error:
         raise typer.BadParameter(str(error), param_hint="--server") from None
+    return Client(addresses, **access_from_environment())
 
 
 def declared_schema(fields: list[str] | None, analyzer: str | None) -> "Schema":

@@ -1,97 +1,140 @@
-"""`up`, `shard` and `coordinator`."""
+"""`up`, `shard` and `coordinator`. Each option is also a variable: --tls-ca is OSTRACA_TLS_CA."""
 
-import gc
-import logging
-import os
-import signal
-import sys
-import threading
-import time
-from collections.abc import Coroutine
+import socket
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import platformdirs
 import typer
 
-from ostraca_cli.startup import hide_scipy, recycle_memory
-from ostraca_core.addresses import DEFAULT_ADDRESS, DEFAULT_PORT
+from ostraca_cli.startup import hide_scipy
+from ostraca_core.addresses import DEFAULT_ADDRESS, DEFAULT_PORT, split_addresses
+from ostraca_core.security import Security
 
-_ORPHAN_GRACE_SECONDS = 10.0
 
-Listen = Annotated[
-    str, typer.Option(metavar="ADDR", help="HOST:PORT; a port alone is on loopback.")
+class Level(StrEnum):
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+def _setting(name: str, metavar: str | None, help: str, **more: Any) -> Any:
+    variable = f"OSTRACA_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", envvar=variable, metavar=metavar, help=help, **more)
+
+
+def _safety(name: str, metavar: str | None, help: str) -> Any:
+    return _setting(name, metavar, help, rich_help_panel="Tokens and TLS")
+
+
+Listen = Annotated[str, _setting("listen", "ADDR", "HOST:PORT; a port alone is on loopback.")]
+Replicas = Annotated[
+    int, _setting("replicas", "R", "Copies of each shard of a new index.", min=1, max=1)
 ]
-Data = Annotated[Path, typer.Option(metavar="DIR", help="The folder that this server owns.")]
+LogLevel = Annotated[
+    Level, _setting("log-level", None, "The least that is logged.", case_sensitive=False)
+]
+SlowQuery = Annotated[
+    float, _setting("slow-query-ms", "MS", "Log the searches that take this long.", min=0)
+]
+SearchToken = Annotated[str | None, _safety("search-token", "TOKEN", "Lets a caller read.")]
+AdminToken = Annotated[str | None, _safety("admin-token", "TOKEN", "Lets a caller do anything.")]
+ClusterToken = Annotated[str | None, _safety("cluster-token", "TOKEN", "What servers share.")]
+Cert = Annotated[Path | None, _safety("tls-cert", "FILE", "This server's certificate, as PEM.")]
+Key = Annotated[Path | None, _safety("tls-key", "FILE", "That certificate's key.")]
+Ca = Annotated[Path | None, _safety("tls-ca", "FILE", "What signed the other servers'.")]
+Plaintext = Annotated[bool, _safety("plaintext", None, "Use no TLS, even beyond loopback.")]
 Supervised = Annotated[bool, typer.Option(hidden=True, help="Stop when standard input closes.")]
 
 
 def up(
     shards: Annotated[
         int | None,
-        typer.Option(
-            min=1, max=64, help="Shard servers to run.", show_default="one per core, 2 to 8"
+        _setting(
+            "shards",
+            "N",
+            "Shard servers to run.",
+            min=1,
+            max=64,
+            show_default="a core each, 2 to 8",
         ),
     ] = None,
-    replicas: Annotated[int, typer.Option(min=1, max=1, help="Copies of each shard.")] = 1,
+    replicas: Replicas = 1,
     data: Annotated[
         Path | None,
-        typer.Option(
-            metavar="DIR", help="Where to keep the indexes.", show_default="your data folder"
-        ),
+        _setting("data", "DIR", "Where to keep the indexes.", show_default="your data folder"),
     ] = None,
     port: Annotated[
-        int, typer.Option(min=0, max=65535, help="The coordinator's port.")
+        int, _setting("port", "P", "The coordinator's port. HTTP is on the next.", min=0, max=65534)
     ] = DEFAULT_PORT,
+    slow_query_ms: SlowQuery = 1000,
+    log_level: LogLevel = Level.WARNING,
+    search_token: SearchToken = None,
+    admin_token: AdminToken = None,
 ) -> None:
     """Run a cluster on this machine until interrupted: shard servers and a coordinator."""
     from ostraca_cli.launcher import run_cluster
 
-    run_cluster(data or Path(platformdirs.user_data_dir("ostraca")), shards, port)
+    Security(search_token, admin_token)
+    settings = {
+        "OSTRACA_REPLICAS": str(replicas),
+        "OSTRACA_SLOW_QUERY_MS": str(slow_query_ms),
+        "OSTRACA_LOG_LEVEL": log_level,
+        "OSTRACA_SEARCH_TOKEN": search_token or "",
+        "OSTRACA_ADMIN_TOKEN": admin_token or "",
+    }
+    run_cluster(data or Path(platformdirs.user_data_dir("ostraca")), shards, port, settings)
 
 
-def shard(data: Data, listen: Listen = "127.0.0.1:7410", supervised: Supervised = False) -> None:
+def shard(
+    data: Annotated[Path, _setting("data", "DIR", "The folder that this server owns.")],
+    listen: Listen = "127.0.0.1:7410",
+    zone: Annotated[
+        str | None,
+        _setting("zone", "NAME", "Copies go to different zones.", show_default="the host's name"),
+    ] = None,
+    log_level: LogLevel = Level.INFO,
+    cluster_token: ClusterToken = None,
+    tls_cert: Cert = None,
+    tls_key: Key = None,
+    tls_ca: Ca = None,
+    plaintext: Plaintext = False,
+    supervised: Supervised = False,
+) -> None:
     """Run one shard server."""
+    security = Security(None, None, cluster_token, tls_cert, tls_key, tls_ca, plaintext)
     hide_scipy()
+    from ostraca_cli.server_process import announce, run_server
     from ostraca_shard.server import serve
 
-    _run(serve(listen, data, _announce), supervised)
+    server = serve(listen, data, zone or socket.gethostname(), security, announce)
+    run_server(server, log_level, supervised)
 
 
 def coordinator(
-    data: Data,
-    shard: Annotated[list[str], typer.Option(metavar="ADDR", help="A shard server; one or more.")],
+    data: Annotated[Path, _setting("data", "DIR", "The folder for the cluster map.")],
+    shard: Annotated[list[str], _setting("shard", "ADDR", "A shard server; one or more.")],
     more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     listen: Listen = DEFAULT_ADDRESS,
+    replicas: Replicas = 1,
+    slow_query_ms: SlowQuery = 1000,
+    log_level: LogLevel = Level.INFO,
+    search_token: SearchToken = None,
+    admin_token: AdminToken = None,
+    cluster_token: ClusterToken = None,
+    tls_cert: Cert = None,
+    tls_key: Key = None,
+    tls_ca: Ca = None,
+    plaintext: Plaintext = False,
     supervised: Supervised = False,
 ) -> None:
     """Run one coordinator over some shard servers."""
+    tokens = search_token, admin_token, cluster_token
+    security = Security(*tokens, tls_cert, tls_key, tls_ca, plaintext)
+    from ostraca_cli.server_process import announce, run_server
     from ostraca_coordinator.server import serve
 
-    _run(serve(listen, data, [*shard, *(more or ())], _announce), supervised)
-
-
-def _announce(address: str) -> None:
-    # What start-up loaded lives for good, so the collector need not keep walking it.
-    gc.freeze()
-    print(f"Listening on {address}", flush=True)
-
-
-def _run(server: Coroutine[Any, Any, None], supervised: bool) -> None:
-    import uvloop
-
-    logging.basicConfig(format="%(asctime)s %(name)s %(levelname)s: %(message)s")
-    # A search should not wait the default 5 ms for a thread that is parsing documents.
-    sys.setswitchinterval(0.0005)
-    recycle_memory()
-    if supervised:
-        threading.Thread(target=_follow_supervisor, daemon=True).start()
-    uvloop.run(server)
-
-
-def _follow_supervisor() -> None:
-    """However the supervisor ends, its end of the pipe closes."""
-    os.read(sys.stdin.fileno(), 1)
-    os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(_ORPHAN_GRACE_SECONDS)
-    os._exit(1)
+    servers = split_addresses(*shard, *(more or ()))
+    server = serve(listen, data, servers, security, slow_query_ms / 1000, announce)
+    run_server(server, log_level, supervised)

@@ -12,10 +12,12 @@ from typing import Any, NamedTuple
 import uvloop
 
 from ostraca import AsyncClient, OstracaError
+from ostraca_cli.connection import access_from_environment
 from ostraca_cli.loadtest.measures import Step
 from ostraca_cli.loadtest.plan import Load, Plan
 from ostraca_cli.loadtest.traffic import Send, Traffic
 from ostraca_cli.loadtest.workload import Workload
+from ostraca_core.addresses import split_addresses
 
 READY, STOP = "ready", "stop"
 TICK_SECONDS = 0.25
@@ -39,7 +41,9 @@ def drive(pipe: Connection) -> None:
         plan, number, workload, scratch = pipe.recv()
     except (EOFError, OSError):
         return
-    client = AsyncClient(plan.server, timeout=plan.timeout_seconds)
+    client = AsyncClient(
+        split_addresses(plan.server), timeout=plan.timeout_seconds, **access_from_environment()
+    )
     send = _sender(client, plan, number, workload, scratch)
     gc.freeze()  # A full collection would show up as the server's latency.
     try:

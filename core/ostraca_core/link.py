@@ -1,15 +1,17 @@
-"""How a coordinator reaches a shard server: over gRPC, or by a function call in its own process."""
+"""How a shard server is reached: over gRPC, or by a function call within one process."""
 
 import asyncio
 import itertools
 from collections.abc import Callable, Coroutine
+from functools import partial
 from typing import Any, Protocol
 
 import grpc
 
 from ostraca_core import rpc
 from ostraca_core.errors import OstracaError, Unavailable
-from ostraca_core.serving import Outbox
+from ostraca_core.security import Credentials
+from ostraca_core.streams import Outbox
 from ostraca_protos import cluster_pb2 as pb
 
 _METHODS = pb.DESCRIPTOR.services_by_name["ShardServer"].methods_by_name
@@ -34,13 +36,20 @@ class LocalLink:
         pass
 
 
+def grpc_links(credentials: Credentials) -> Callable[[str], Link]:
+    dial = rpc.dialer(credentials, grpc.aio)
+    return lambda address: GrpcLink(dial(address), credentials)
+
+
 class GrpcLink:
     """Searches share one stream, in batches: a message costs far more than the query it holds."""
 
-    def __init__(self, address: str) -> None:
-        self._channel = grpc.aio.insecure_channel(address, rpc.CHANNEL_OPTIONS)
-        self._execute = rpc.bind(self._channel, _METHODS["Execute"])
-        self._exchange = rpc.bind(self._channel, _METHODS["Exchange"])
+    def __init__(self, channel: grpc.aio.Channel, credentials: Credentials) -> None:
+        self._channel = channel
+        self._execute, self._exchange = (
+            partial(rpc.bind(channel, _METHODS[name]), metadata=credentials.metadata)
+            for name in ("Execute", "Exchange")
+        )
         self._tags = itertools.count(1)
         self._waiting: dict[int, asyncio.Future[pb.Reply]] = {}
         self._outbox: Outbox[pb.Call] | None = None
