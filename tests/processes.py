@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -12,17 +13,21 @@ OSTRACA = [sys.executable, "-m", "ostraca_cli"]
 
 
 class Server:
-    """A shard server or a coordinator. It keeps its address across restarts."""
+    """A shard server or a coordinator. It keeps its addresses across restarts."""
 
-    def __init__(self, role, folder, *arguments):
+    def __init__(self, role, folder, *arguments, environment=None):
         self.role, self.folder, self.arguments = role, folder, arguments
         self.address = "127.0.0.1:0"
+        self.http = None  # A started coordinator's URL, such as "http://127.0.0.1:41234".
+        self.environment = dict(environment or {})
         self.process = None
 
     def launch(self):
         command = [self.role, "--data", self.folder, "--listen", self.address, "--supervised"]
+        http = {"OSTRACA_HTTP": self.http.partition("://")[2] if self.http else "127.0.0.1:0"}
         self.process = subprocess.Popen(
             [*OSTRACA, *command, *self.arguments],
+            env=os.environ | http | self.environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -32,6 +37,8 @@ class Server:
         announcement = self.process.stdout.readline()
         assert announcement, f"the {self.role} server did not start"
         self.address = announcement.split()[-1]
+        if url := re.search(r"https?://\S+", announcement):
+            self.http = url[0]
 
     def start(self, file_size_limit=None):
         self.launch()

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 import secrets
 import signal
 import sys
@@ -24,22 +25,18 @@ class _Child:
     ) -> None:
         self._environment = environment
         self.address = f"{DEFAULT_HOST}:{port}"
+        self.console = ""  # A coordinator's URL, once it has started.
         self._name = folder.name
         self._arguments = [role, "--data", str(folder), "--supervised", *arguments]
         self._process: asyncio.subprocess.Process | None = None
 
     async def start(self) -> bool:
         """Returns whether it came up. If not, it has said why on standard error."""
+        ports = [f"--listen={self.address}"]
+        if self.console:
+            ports.append(f"--http={self.console.removeprefix('http://')}")
         self._process = await asyncio.create_subprocess_exec(
-            *(
-                sys.executable,
-                "-P",
-                "-m",
-                "ostraca_cli",
-                *self._arguments,
-                "--listen",
-                self.address,
-            ),
+            *(sys.executable, "-P", "-m", "ostraca_cli", *self._arguments, *ports),
             env=self._environment,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
@@ -47,8 +44,10 @@ class _Child:
             process_group=0,
         )
         assert self._process.stdout
-        if announcement := await self._process.stdout.readline():
-            self.address = announcement.split()[-1].decode()
+        if announcement := (await self._process.stdout.readline()).decode():
+            self.address = announcement.split()[-1]
+            if url := re.search(r"http://\S+", announcement):
+                self.console = url[0]
         return bool(announcement)
 
     async def keep_running(self) -> None:
@@ -81,7 +80,8 @@ def run_cluster(root: Path, shards: int | None, port: int, settings: dict[str, s
         if not name.startswith("OSTRACA_") or name in _INHERITED
     }
     environment = inherited | settings | {"OSTRACA_CLUSTER_TOKEN": secrets.token_hex(24)}
-    check_can_listen(f"{DEFAULT_HOST}:{port}")
+    for each in (port, port + 1) if port else ():
+        check_can_listen(f"{DEFAULT_HOST}:{each}")
     with files.lock_folder(root):
         folders = local_layout.shard_server_folders(root, shards or 0)
         if shards and len(folders) > shards:
@@ -108,7 +108,12 @@ async def _supervise(
         )
         await _start(front)
         servers = f"{len(shards)} shard server{'s' * (len(shards) > 1)}"
-        print(f"Ostraca is ready at {front[0].address} with {servers}; data in {root}", flush=True)
+        # In one write, since a script may close the pipe once it has read the first line.
+        sys.stdout.write(
+            f"Ostraca is ready at {front[0].address} with {servers}; data in {root}\n"
+            f"The console is at {front[0].console}/\n"
+        )
+        sys.stdout.flush()
         await asyncio.gather(*(child.keep_running() for child in front + shards))
 
     shards = [_Child(environment, "shard", folder, 0) for folder in folders]

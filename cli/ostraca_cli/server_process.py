@@ -32,10 +32,11 @@ def run_server(server: Coroutine[Any, Any, None], log_level: str, supervised: bo
     uvloop.run(server)
 
 
-def announce(address: str) -> None:
+def announce(where: str) -> None:
+    """The line ends with the gRPC address. A coordinator's HTTP URL comes before it."""
     # What start-up loaded lives for good, so the collector need not keep walking it.
     gc.freeze()
-    print(f"Listening on {address}", flush=True)
+    print(f"Listening on {where}", flush=True)
 
 
 def _follow_supervisor() -> None:

@@ -1,13 +1,15 @@
-"""A coordinator on gRPC."""
+"""A coordinator on gRPC and HTTP."""
 
+import asyncio
+import contextlib
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from ostraca_coordinator.service import Coordinator
 from ostraca_core import serving, streams
-from ostraca_core.addresses import check_can_listen, normalize_address
-from ostraca_core.errors import OstracaError
+from ostraca_core.addresses import check_can_listen, normalize_address, parse_address
+from ostraca_core.errors import InvalidRequest, OstracaError
 from ostraca_core.link import grpc_links
 from ostraca_core.security import Need, Security
 from ostraca_protos import ostraca_pb2 as pb
@@ -20,15 +22,18 @@ _READING |= {"ListIndexes", "Status", "ServerReflectionInfo"}
 
 async def serve(
     listen: str,
+    http: str | None,
     data: Path,
     shard_servers: Sequence[str],
     security: Security,
     slow_seconds: float,
     announce: Callable[[str], None],
 ) -> None:
-    """Run until SIGINT or SIGTERM. `announce` gets the address once calls are being answered."""
-    security.check_may_listen(listen, Need.ADMIN)
-    check_can_listen(listen)
+    """Run until SIGINT or SIGTERM. `announce` is told where, once calls are being answered."""
+    http = _http_address(listen, http)
+    for address in filter(None, (listen, http)):
+        security.check_may_listen(address, Need.ADMIN)
+        check_can_listen(address)
     stopping = serving.stop_signal()
     addresses = list(map(normalize_address, shard_servers))
     coordinator = Coordinator(data, addresses, grpc_links(security.for_peers()), slow_seconds)
@@ -49,12 +54,31 @@ async def serve(
 
     handlers = {method.name: unary(method.name) for method in _SERVICE.methods}
     handlers["SearchStream"] = search_stream
+    grpc_port, http_port = contextlib.AsyncExitStack(), contextlib.AsyncExitStack()
     try:
-        async with serving.listening(listen, _SERVICE, handlers, security, _need_of) as at:
-            announce(at)
-            await stopping
+        at = await grpc_port.enter_async_context(
+            serving.listening(listen, _SERVICE, handlers, security, _need_of)
+        )
+        if http:
+            from ostraca_coordinator.web.listener import listening  # `off` saves its memory.
+
+            url = await http_port.enter_async_context(listening(http, coordinator.call, security))
+            at = f"{url} and {at}"
+        announce(at)
+        await stopping
     finally:
+        # Together, so that neither takes new work while the other drains.
+        await asyncio.gather(grpc_port.aclose(), http_port.aclose())
         await coordinator.close()
+
+
+def _http_address(listen: str, http: str | None) -> str | None:
+    if http:
+        return None if http.lower() == "off" else normalize_address(http)
+    host, port = parse_address(listen)
+    if port == 65535:
+        raise InvalidRequest("no port follows 65535 for HTTP: give --http ADDR, or --http off")
+    return f"{host}:{port and port + 1}"
 
 
 def _need_of(method: str) -> Need:

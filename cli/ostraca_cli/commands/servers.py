@@ -29,6 +29,10 @@ def _safety(name: str, metavar: str | None, help: str) -> Any:
 
 
 Listen = Annotated[str, _setting("listen", "ADDR", "HOST:PORT; a port alone is on loopback.")]
+Http = Annotated[
+    str | None,
+    _setting("http", "ADDR", "For the console and JSON API, or off.", show_default="the next port"),
+]
 Replicas = Annotated[
     int, _setting("replicas", "R", "Copies of each shard of a new index.", min=1, max=1)
 ]
@@ -117,6 +121,7 @@ def coordinator(
     shard: Annotated[list[str], _setting("shard", "ADDR", "A shard server; one or more.")],
     more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     listen: Listen = DEFAULT_ADDRESS,
+    http: Http = None,
     replicas: Replicas = 1,
     slow_query_ms: SlowQuery = 1000,
     log_level: LogLevel = Level.INFO,
@@ -136,5 +141,5 @@ def coordinator(
     from ostraca_coordinator.server import serve
 
     servers = split_addresses(*shard, *(more or ()))
-    server = serve(listen, data, servers, security, slow_query_ms / 1000, announce)
+    server = serve(listen, http, data, servers, security, slow_query_ms / 1000, announce)
     run_server(server, log_level, supervised)

@@ -1,0 +1,77 @@
+"""The HTTP port: listening, answering what cannot be parsed, and draining."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import AsyncIterator
+
+from aiohttp import web
+from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
+
+from ostraca_coordinator.web import guard, routes
+from ostraca_core import limits, tls
+from ostraca_core.addresses import parse_address
+from ostraca_core.errors import Unavailable
+from ostraca_core.security import Security
+
+_GRACE_SECONDS = 8.0
+# The longest query with every byte percent-encoded, and room for its options.
+_URL_BYTES = 4 * limits.QUERY_BYTES
+
+
+@contextlib.asynccontextmanager
+async def listening(address: str, call: routes.Call, security: Security) -> AsyncIterator[str]:
+    """Serve while the context lasts, then let requests finish. Yields the URL that it got."""
+    cert, key = security.tls_cert, security.tls_key
+    context = tls.server_context(cert, key) if cert and key else None
+    host, port = parse_address(address)
+    runner = web.AppRunner(
+        routes.application(call, security),
+        handler_cancellation=True,
+        shutdown_timeout=_GRACE_SECONDS,
+    )
+    await runner.setup()
+    manager, loop = runner.server, asyncio.get_running_loop()
+    assert manager
+    server = await loop.create_server(
+        lambda: _Connection(manager, loop=loop, access_log=None, max_line_size=_URL_BYTES),
+        sock=_bind(host, port),
+        ssl=context,
+        backlog=socket.SOMAXCONN,
+    )
+    try:
+        yield f"{'https' if context else 'http'}://{host}:{server.sockets[0].getsockname()[1]}"
+    finally:
+        server.close()
+        await runner.cleanup()
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """One socket, so one port. Like gRPC, it takes "[::]" to include IPv4."""
+    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+    try:
+        return socket.create_server(
+            (host.strip("[]"), port), family=family, dualstack_ipv6=host == "[::]"
+        )
+    except OSError:
+        raise Unavailable(f"cannot listen on {host}:{port}") from None
+
+
+class _Connection(web.RequestHandler):
+    def handle_error(
+        self,
+        request: web.BaseRequest,
+        status: int = 500,
+        exc: BaseException | None = None,
+        message: str | None = None,
+    ) -> web.StreamResponse:
+        """aiohttp would log the line that it could not parse, which may hold a token."""
+        if not isinstance(exc, HttpProcessingError):
+            return super().handle_error(request, status, exc, message)
+        reason = "the request is not valid HTTP; a URL must be percent-encoded"
+        if isinstance(exc, LineTooLong):
+            reason = "the URL passes the limit of 256 KiB, or a header that of 8 KiB"
+        response = guard.failure(400, "InvalidRequest", reason)
+        response.headers.update(guard.HEADERS)
+        response.force_close()
+        return response
