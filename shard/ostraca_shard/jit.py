@@ -4,6 +4,7 @@ Kernels run without the GIL, allocate nothing and check no bounds. Python calls 
 one signature comes from its annotations; only compiled code calls a `@helper`.
 """
 
+import contextlib
 import fcntl
 import functools
 import os
@@ -14,11 +15,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-import llvmlite.binding
 import numba
 import numpy as np
 import xxhash
 from numba import types
+from numba.core.caching import UserProvidedCacheLocator
+from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -78,22 +80,38 @@ def load_kernels() -> None:
     """Make every kernel ready. Of several processes that start together, only one compiles."""
     folder = _kernel_folder()
     complete = folder / "complete"
+    if complete.exists():
+        _load_or_compile(folder)
+        return
     with (folder / "lock").open("ab") as lock:
-        if not complete.exists():
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_EX)
         if not complete.exists():
             print("Compiling Ostraca's kernels, once per install (about 15 s)...", file=sys.stderr)
-        # The setting is process-wide, and the process may have Numba code of its own.
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            for dispatcher in _kernels:
-                dispatcher.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = previous
-        for dispatcher in _kernels:
-            dispatcher.compile(_signature(dispatcher.py_func))
-            dispatcher.disable_compile()
+        _load_or_compile(folder)
         complete.touch()
+
+
+class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
+    """Numba's own would pass over a folder that it can only read, as in a container image."""
+
+    def ensure_cache_path(self) -> None:
+        with contextlib.suppress(OSError):
+            super().ensure_cache_path()
+
+
+def _load_or_compile(folder: Path) -> None:
+    # The settings are process-wide, and the process may have Numba code of its own.
+    config = numba.config
+    previous = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}._Locator"
+    try:
+        for dispatcher in _kernels:
+            dispatcher.enable_caching()
+    finally:
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = previous
+    for dispatcher in _kernels:
+        dispatcher.compile(_signature(dispatcher.py_func))
+        dispatcher.disable_compile()
 
 
 def _signature(function: Callable[..., Any]) -> tuple[Any, ...]:
@@ -112,13 +130,17 @@ def _kernel_folder() -> Path:
     shared = [Path(str(module.__file__)) for module in (scoring, splitting, program)]
     own = sorted([*package.glob("index/*.py"), *package.glob("search/*.py")])
     sources = [Path(__file__), package / "memory.py", *shared, *own]
-    machine = (sys.version, numba.__version__, llvmlite.binding.get_host_cpu_name(), CHECKED)
+    # The CPU that Numba compiles for: this one, unless NUMBA_CPU_NAME names another.
+    cpu = cpu_target.target_context.codegen().magic_tuple()
+    machine = (sys.version, numba.__version__, cpu, CHECKED)
     digest = xxhash.xxh3_64(repr(machine).encode())
     for source in sources:
-        digest.update(os.fsencode(source) + source.read_bytes() + b"%d" % source.stat().st_mtime)
+        digest.update(os.fsencode(source) + source.read_bytes())
     root = cache_folder()
     folder = root / "kernels" / digest.hexdigest()
     try:
+        if (folder / "complete").exists():
+            return folder  # It need not be writable.
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "lock").open("ab").close()
