@@ -5,7 +5,7 @@ FOLDER ?= examples/corpus
 QUERY ?= how sailors found their way at sea
 export FOLDER QUERY
 
-.PHONY: crash-test demo test lint generate
+.PHONY: check-deploy crash-test demo test lint generate
 
 demo: $(VENV)/installed
 	@$(BIN)/python examples/demo.py "$$FOLDER" "$$QUERY"
@@ -15,6 +15,10 @@ test: $(VENV)/installed-dev
 
 crash-test: $(VENV)/installed-dev
 	OSTRACA_KILLS=200 $(BIN)/pytest -q -s tests/durability/test_crashes.py
+
+# Needs root and the tools that docs/deploy.md lists.
+check-deploy: $(VENV)/installed-dev
+	OSTRACA_NO_SKIPS=1 $(BIN)/pytest -q tests/deploy/check_*.py tests/deploy/test_*.py
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
