@@ -11,7 +11,7 @@ from ostraca_core import errors
 from ostraca_core.addresses import is_loopback
 from ostraca_core.security import Need, Security
 
-BODY_BYTES = 16 << 20
+BODY_BYTES = 4 << 20
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -38,9 +38,11 @@ _ADVICE = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 _PORT = re.compile(r":[0-9]*\Z")
 
 
-def json_response(value: object, status: int = 200) -> web.Response:
-    body = msgspec.json.encode(value) + b"\n"
-    return web.Response(body=body, status=status, content_type="application/json")
+def json_response(value: object, status: int = 200, pretty: bool = False) -> web.Response:
+    body = msgspec.json.encode(value)
+    if pretty:
+        body = msgspec.json.format(body)
+    return web.Response(body=body + b"\n", status=status, content_type="application/json")
 
 
 def failure(status: int, kind: str, message: str) -> web.Response:
@@ -110,5 +112,5 @@ def _refused_by_aiohttp(request: web.Request, error: web.HTTPException) -> web.R
         response.headers["Allow"] = allowed
         return response
     if isinstance(error, web.HTTPRequestEntityTooLarge):
-        return failure(413, "InvalidRequest", "the body is larger than the limit of 16 MiB")
+        return failure(413, "InvalidRequest", "the body is larger than the limit of 4 MiB")
     return failure(error.status, "InvalidRequest", error.reason)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import socket
 from collections.abc import AsyncIterator
+from typing import Any
 
 from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
@@ -15,8 +16,12 @@ from ostraca_core.errors import Unavailable
 from ostraca_core.security import Security
 
 _GRACE_SECONDS = 8.0
-# The longest query with every byte percent-encoded, and room for its options.
-_URL_BYTES = 4 * limits.QUERY_BYTES
+_CONNECTION: dict[str, Any] = {
+    "access_log": None,
+    "auto_decompress": False,
+    # The longest query with every byte percent-encoded, and room for its options.
+    "max_line_size": 4 * limits.QUERY_BYTES,
+}
 
 
 @contextlib.asynccontextmanager
@@ -34,7 +39,7 @@ async def listening(address: str, call: routes.Call, security: Security) -> Asyn
     manager, loop = runner.server, asyncio.get_running_loop()
     assert manager
     server = await loop.create_server(
-        lambda: _Connection(manager, loop=loop, access_log=None, max_line_size=_URL_BYTES),
+        lambda: _Connection(manager, loop=loop, **_CONNECTION),
         sock=_bind(host, port),
         ssl=context,
         backlog=socket.SOMAXCONN,
