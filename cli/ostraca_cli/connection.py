@@ -4,6 +4,9 @@ import os
 from pathlib import Path
 from typing import TypedDict
 
+# As Click reads the same variable for a server.
+_TRUE = ("1", "true", "t", "yes", "y", "on")
+
 
 class Access(TypedDict):
     token: str | None
@@ -12,6 +15,6 @@ class Access(TypedDict):
 
 def access_from_environment() -> Access:
     ca = os.environ.get("OSTRACA_TLS_CA")
-    plaintext = os.environ.get("OSTRACA_PLAINTEXT", "").lower() in ("1", "true", "yes", "on")
+    plaintext = os.environ.get("OSTRACA_PLAINTEXT", "").strip().lower() in _TRUE
     tls = Path(ca) if ca else False if plaintext else None
     return Access(token=os.environ.get("OSTRACA_TOKEN", "").strip() or None, tls=tls)

@@ -11,6 +11,7 @@ from ostraca._steps import Pending
 from ostraca._stream import SearchStream
 from ostraca._transport import SEARCH, Disconnected
 from ostraca_core import rpc
+from ostraca_core.addresses import DEFAULT_ADDRESS
 from ostraca_core.errors import OstracaError, Unavailable
 from ostraca_core.security import Credentials
 from ostraca_protos import ostraca_pb2 as pb
@@ -26,6 +27,7 @@ class RemoteConnection:
     ) -> None:
         self.broken = False
         self._peer = f"the coordinator at {address}"
+        self._is_default = address == DEFAULT_ADDRESS and not has_spare
         self._channel = rpc.dialer(
             credentials, grpc, _HASTY_SECONDS if has_spare else _PATIENT_SECONDS
         )(address)
@@ -74,5 +76,6 @@ class RemoteConnection:
         error = rpc.error_from_rpc(call, self._peer)
         if isinstance(error, Unavailable) and not rpc.is_our_status(call):
             self.broken = True
-            return Disconnected(str(error))
+            is_absent = self._is_default and "refused" in str(error)
+            return Disconnected(f"{error}; `ostraca up` starts one" if is_absent else str(error))
         return error

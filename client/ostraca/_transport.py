@@ -61,13 +61,16 @@ class Transport:
     def call(self, method: str, request: object, sent: Pending | None = None) -> Steps[Any]:
         """Wait for a request's answer, trying each coordinator once."""
         tries = len(self._connectors) + self._has_answered
+        failures: list[str] = []
         while True:
             try:
                 response = yield sent or self.send(method, request)
             except Disconnected as error:
                 tries, sent = tries - 1, None
+                failures.append(str(error))
                 if not tries:
-                    raise Unavailable(str(error)) from None
+                    latest = failures[-len(self._connectors) :]
+                    raise Unavailable("; ".join(dict.fromkeys(latest))) from None
             else:
                 self._has_answered = True
                 return response

@@ -10,7 +10,7 @@ DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7400
 DEFAULT_ADDRESS = f"{DEFAULT_HOST}:{DEFAULT_PORT}"
 
-_ADDRESS = re.compile(r"(?:(\[[0-9A-Fa-f:.]+\]|[\w.-]+)?:)?([0-9]{1,5})")
+_ADDRESS = re.compile(r"(?:(\[[0-9A-Fa-f:.]+\]|[\w.-]+)?:)?([0-9]{1,5})", re.ASCII)
 
 
 def parse_address(address: str) -> tuple[str, int]:

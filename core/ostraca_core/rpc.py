@@ -1,5 +1,6 @@
 """gRPC as every part uses it: its settings, its errors, and batches on a stream."""
 
+import os
 from collections import deque
 from collections.abc import Callable
 from functools import cache, partial
@@ -20,6 +21,10 @@ from ostraca_core.errors import (
     error_from_wire,
 )
 from ostraca_core.security import Credentials
+
+# gRPC would print each failed handshake, amid a user's terminal or a server's JSON log. It reads
+# this when the first channel or server is made.
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 # Searches wait for those in flight, to share a message; but no longer than this for a slow one.
 LONGEST_HOLD_SECONDS = 0.01
@@ -55,7 +60,9 @@ SERVER_OPTIONS = [
 
 _TLS_FAILURES = {
     "WRONG_VERSION_NUMBER": "it does not use TLS; ask for plaintext if you trust the network",
-    "CERTIFICATE_VERIFY_FAILED": "its certificate has expired, or its authority was not given",
+    "certificate has expired": "its certificate has expired",
+    "certificate is not yet valid": "its certificate is not valid yet; check the clocks",
+    "CERTIFICATE_VERIFY_FAILED": "its certificate is not signed by an authority trusted here",
     "Hostname Verification": "its certificate is for another name",
     "Socket closed": "it closed the connection: it may have stopped, or may want TLS",
 }
@@ -111,6 +118,9 @@ def is_our_status(error: Any) -> bool:
 def error_from_rpc(error: Any, peer: str) -> OstracaError:
     """Translate a failed call, so that no gRPC type reaches a caller."""
     code, details = error.code(), error.details() or ""
+    if code == grpc.StatusCode.UNAUTHENTICATED and "cluster token" in details:
+        # This may be passed on to a client, whose own token is not at fault.
+        return Unavailable(f"{peer} refused the call: all servers need the same cluster token")
     if is_our_status(error):
         return error_from_wire(code.value[0], details)
     if code == grpc.StatusCode.DEADLINE_EXCEEDED:

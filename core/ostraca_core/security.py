@@ -35,6 +35,7 @@ class Credentials:
     key: Path | None = None
 
     def __post_init__(self) -> None:
+        _strip(self, "token")
         if self.token is not None and not _is_token(self.token):
             raise InvalidRequest("a token is a string of ASCII letters, digits and punctuation")
 
@@ -68,7 +69,10 @@ class Security:
     plaintext: bool = False
 
     def __post_init__(self) -> None:
-        tokens = {need: token for need in Need if (token := self._token(need))}
+        # Before stripping, so that a secret file with only a newline does not open the server.
+        given = [need for need in Need if self._token(need)]
+        _strip(self, "search_token", "admin_token", "cluster_token")
+        tokens = {need: self._token(need) or "" for need in given}
         for need, token in tokens.items():
             if not _is_token(token) or len(token) < _SHORTEST_TOKEN:
                 raise InvalidRequest(
@@ -125,6 +129,13 @@ class Security:
             Need.ADMIN: self.admin_token,
             Need.CLUSTER: self.cluster_token,
         }.get(need)
+
+
+def _strip(settings: object, *names: str) -> None:
+    """A token read from a file usually ends with a newline."""
+    for name in names:
+        if isinstance(token := getattr(settings, name), str):
+            object.__setattr__(settings, name, token.strip())
 
 
 def _is_token(token: object) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ostraca_cli.connection import access_from_environment
-from ostraca_core.addresses import split_addresses
+from ostraca_core.addresses import normalize_address, split_addresses
 from ostraca_core.errors import InvalidRequest
 
 if TYPE_CHECKING:
@@ -59,14 +59,17 @@ Where = Annotated[
 ]
 
 
+def read_addresses(server: str) -> list[str]:
+    try:
+        return split_addresses(server) or [normalize_address(server)]
+    except InvalidRequest as error:
+        raise typer.BadParameter(str(error), param_hint="--server") from None
+
+
 def connect(server: str) -> "Client":
     from ostraca import Client
 
-    try:
-        addresses = split_addresses(server)
-    except InvalidRequest as error:
-        raise typer.BadParameter(str(error), param_hint="--server") from None
-    return Client(addresses, **access_from_environment())
+    return Client(read_addresses(server), **access_from_environment())
 
 
 def declared_schema(fields: list[str] | None, analyzer: str | None) -> "Schema":

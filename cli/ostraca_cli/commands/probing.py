@@ -1,9 +1,11 @@
 """`health`."""
 
+import os
 from typing import Annotated
 
 import typer
 
+from ostraca_cli.commands.options import read_addresses
 from ostraca_cli.connection import access_from_environment
 from ostraca_cli.terminal import say
 from ostraca_core.addresses import DEFAULT_ADDRESS, parse_address
@@ -15,11 +17,18 @@ def health(
     server: Annotated[
         str,
         typer.Option(
-            envvar=["OSTRACA_SERVER", "OSTRACA_LISTEN"], metavar="ADDR", help="Either kind."
+            envvar=["OSTRACA_LISTEN", "OSTRACA_SERVER"],
+            metavar="ADDR",
+            help="A coordinator or a shard server, or several with commas.",
         ),
     ] = DEFAULT_ADDRESS,
 ) -> None:
-    """Exit with 0 if one server is answering. It needs no token, so it suits a health check."""
+    """Exit with 0 if the server is answering. It needs no token, so it suits a health check."""
+    for address in read_addresses(server):
+        _check(address)
+
+
+def _check(server: str) -> None:
     import grpc
     from grpc_health.v1 import health_pb2, health_pb2_grpc
 
@@ -29,7 +38,10 @@ def health(
 
     host, port = parse_address(server)
     address = f"{'localhost' if host in ('0.0.0.0', '[::]') else host}:{port}"
-    credentials = Credentials.of_client(None, access_from_environment()["tls"])
+    tls = access_from_environment()["tls"]
+    if tls is None and os.environ.get("OSTRACA_TLS_CERT"):
+        tls = True  # Beside a server that has a certificate, even loopback takes TLS.
+    credentials = Credentials.of_client(None, tls)
     with rpc.dialer(credentials, grpc)(address) as channel:
         try:
             check = health_pb2_grpc.HealthStub(channel).Check
