@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import logging
 import socket
 from collections.abc import AsyncIterator
 from typing import Any
@@ -44,8 +45,11 @@ async def listening(address: str, call: routes.Call, security: Security) -> Asyn
         ssl=context,
         backlog=socket.SOMAXCONN,
     )
+    address = f"{host}:{server.sockets[0].getsockname()[1]}"
+    facts = {"service": "http", "address": address, "tls": bool(context)}
+    logging.getLogger("ostraca").info("listening", extra=facts)
     try:
-        yield f"{'https' if context else 'http'}://{host}:{server.sockets[0].getsockname()[1]}"
+        yield f"{'https' if context else 'http'}://{address}"
     finally:
         server.close()
         await runner.cleanup()

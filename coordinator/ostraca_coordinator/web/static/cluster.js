@@ -1,6 +1,8 @@
 // The live picture: a lane per server, on which each copy covers its shard's range of hashes.
 
-import { byId, bytes, counted, fill, make, notice, number, percent, sentence, table } from "./dom.js";
+import {
+  byId, bytes, counted, fill, make, notice, number, percent, sentence, table,
+} from "./dom.js";
 
 const TONES = { healthy: "good", rebalancing: "busy", degraded: "warn" };
 const ROLES = ["primary", "backup", "filling", "missing"];
@@ -70,8 +72,9 @@ function drawIndex({ name, shards, replicas, health, progress }) {
     {},
     make("h3", {}, name),
     make("span.muted", {}, shape),
-    make(`span.pill.${toneOf(health)}`, {}, health, progress < 1 && ` ${percent(progress)}`),
-    progress < 1 && make("progress", { value: progress, ariaLabel: `Progress of ${name}` }),
+    make(`span.pill.${toneOf(health)}`, {}, health),
+    progress < 1 &&
+      make("label", {}, make("progress", { value: progress }), `${percent(progress)} in place`),
   );
 }
 

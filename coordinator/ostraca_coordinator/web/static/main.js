@@ -7,6 +7,7 @@ import { drawFacets } from "./facets.js";
 import { drawFailure, drawNoIndexes, drawResults } from "./results.js";
 import { PAGE_SIZE, asWhere, readState, toggled, writeState } from "./state.js";
 
+const PATIENCE = { allow_partial: true, timeout: 10 };
 const TYPING_MS = 90;
 const POLL_MS = 2000;
 // Documents come with the hits only for their titles, which is not worth it for long ones.
@@ -19,6 +20,7 @@ let stats = null; // Of one index, with its name.
 let running = new AbortController();
 let typing;
 let needsRetry = true;
+let isPartial = false;
 
 function change(changes, isNewStep = true) {
   state = { ...state, page: 1, ...changes };
@@ -54,7 +56,7 @@ async function refresh() {
   drawControls();
   if (status) drawCluster(status, state.index, chooseIndex);
   if (!state.index) return status && drawNoIndexes();
-  needsRetry = false;
+  needsRetry = isPartial = false;
   byId("results").ariaBusy = true;
   try {
     await searchAndDraw(state, signal);
@@ -66,14 +68,23 @@ async function refresh() {
   byId("results").ariaBusy = false;
 }
 
-async function searchAndDraw(asked, signal) {
-  if (stats?.name !== asked.index || !stats.fields) {
-    // It fails while a shard is down, when a partial search can still do without it.
-    const found = await getJson(`${indexPath(asked.index)}?timeout=2`, { signal }).catch(() => {});
-    signal.throwIfAborted();
-    stats = { ...found, name: asked.index };
+const chosenIndex = () => status?.indexes.find((index) => index.name === state.index);
+
+/** They cannot be had while a shard is down, when a partial search can do without them. */
+async function updateStats(name, signal) {
+  if (stats?.name !== name) stats = { name };
+  const listed = chosenIndex();
+  if (listed?.failed_shards.length || (stats.fields && stats.documents === listed?.documents)) {
+    return;
   }
-  const matching = { q: asked.q.toWellFormed(), match: asked.match, allow_partial: true };
+  const found = await getJson(`${indexPath(name)}?timeout=2`, { signal }).catch(() => null);
+  signal.throwIfAborted();
+  stats = { ...stats, ...found };
+}
+
+async function searchAndDraw(asked, signal) {
+  await updateStats(asked.index, signal);
+  const matching = { q: asked.q.toWellFormed(), match: asked.match, ...PATIENCE };
   const options = {
     scorer: asked.scorer,
     where: asWhere(asked.filters),
@@ -93,12 +104,13 @@ async function searchAndDraw(asked, signal) {
   const completed = matching.q !== asked.q;
   drawResults({ ...answer, completed, ms: performance.now() - started }, asked, toggleFilter);
   drawFacets(stats.fields ?? {}, asked, matching, signal, toggleFilter);
-  needsRetry = answer.failed_shards.length > 0 || !stats.fields || !answer.total;
+  isPartial = answer.failed_shards.length > 0;
+  needsRetry = isPartial || !stats.fields || !answer.total;
 }
 
 /** What, if it changes, may mend a search that failed, was partial or found nothing. */
 function outlook() {
-  const index = status?.indexes.find((each) => each.name === state.index);
+  const index = chosenIndex();
   return JSON.stringify([status?.health, index?.failed_shards, index?.documents]);
 }
 
@@ -108,6 +120,7 @@ async function poll() {
     status = await getJson("status?timeout=3");
     if (!state.index && status.indexes.length) change({ index: status.indexes[0].name }, false);
     else if (needsRetry && outlook() !== before) refresh();
+    else if (isPartial && chosenIndex()?.failed_shards.length === 0) refresh();
     else if (document.activeElement !== byId("index")) drawControls();
     drawCluster(status, state.index, chooseIndex);
   } catch (error) {

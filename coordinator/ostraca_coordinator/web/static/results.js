@@ -109,7 +109,7 @@ function drawHit(hit, index) {
       {},
       title && make("bdi.id", {}, hit.id),
       make("span.shard", {}, `shard ${shard}`),
-      tabs,
+      make("span.tabs", {}, tabs),
     ),
     panel,
   );

@@ -26,8 +26,11 @@ export function writeState(state, isNewStep) {
     ...changed.map((name) => [name, state[name]]),
     ...state.filters.map(([field, value]) => [FILTER + field, value]),
   ])}`;
-  if (url !== location.search && url.length < LONGEST_URL) {
+  if (url === location.search || url.length > LONGEST_URL) return;
+  try {
     history[isNewStep ? "pushState" : "replaceState"](null, "", url);
+  } catch {
+    // Some browsers limit how often it may change. The next change catches up.
   }
 }
 
