@@ -4,7 +4,7 @@ import json
 import random
 
 from ostraca import Client, Number, Text
-from ostraca_shard import service
+from ostraca_shard import holdings
 from ostraca_shard.shard import Shard
 
 FIELDS = {"title": Text(weight=2), "body": Text(), "rank": Number()}
@@ -51,7 +51,7 @@ class HandDriven:
                 super().__init__(*arguments)
                 opened.append(self)
 
-        monkeypatch.setattr(service, "Shard", Noted)
+        monkeypatch.setattr(holdings, "Shard", Noted)
         self.client = Client.local(root, servers)
 
     @property

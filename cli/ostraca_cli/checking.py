@@ -70,8 +70,8 @@ def _find_missing(root: Path, servers: list[Path], maps: list[ClusterMap]) -> It
         yield Finding(str(map_path.parent), problem)
     present = {state.id for state in states}
     for index in newest.indexes:
-        for shard in index.shards:
+        for number, shard in enumerate(index.shards):
             if present.isdisjoint(shard.copies):
-                subject = f"{root}: index {index.name}, shard {shard.id}"
+                subject = f"{root}: index {index.name}, shard {number}"
                 problem = "its shard server's folder is missing, damaged or has been replaced"
                 yield Finding(subject, f"{subject}: {problem}")

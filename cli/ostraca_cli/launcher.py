@@ -14,7 +14,7 @@ import typer
 from ostraca_core import files, local_layout
 from ostraca_core.addresses import DEFAULT_HOST, check_can_listen
 
-_INHERITED = ("OSTRACA_CACHE", "OSTRACA_TUNING", "OSTRACA_REBUILD_AFTER")
+_INHERITED = ("OSTRACA_CACHE", "OSTRACA_TUNING")
 _STOP_SECONDS = 10.0
 _LONGEST_PAUSE_SECONDS = 5.0
 
@@ -71,8 +71,10 @@ class _Child:
         await self._process.wait()
 
 
-def run_cluster(root: Path, shards: int | None, port: int, settings: dict[str, str]) -> None:
-    """`settings` are the servers' environment variables."""
+def run_cluster(
+    root: Path, shards: int | None, least: int, port: int, settings: dict[str, str]
+) -> None:
+    """Run at least `least` shard servers. `settings` are the servers' environment variables."""
     # What is set for reaching some other cluster must not reach these servers.
     inherited = {
         name: value
@@ -88,9 +90,8 @@ def run_cluster(root: Path, shards: int | None, port: int, settings: dict[str, s
             print(
                 f"{root} holds {len(folders)} shard servers' data, so all will run", file=sys.stderr
             )
-        folders = folders or local_layout.shard_server_folders(
-            root, min(max(os.cpu_count() or 0, 2), 8)
-        )
+        count = len(folders) or min(max(os.cpu_count() or 0, 2), 8)
+        folders = local_layout.shard_server_folders(root, max(count, least))
         with contextlib.suppress(asyncio.CancelledError):
             asyncio.run(_supervise(root, folders, port, environment))
 

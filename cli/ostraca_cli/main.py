@@ -13,9 +13,11 @@ from ostraca_cli.commands import (
     inspection,
     load,
     probing,
+    resizing,
     safekeeping,
     searching,
     servers,
+    status,
 )
 from ostraca_cli.terminal import warn
 from ostraca_core.errors import OstracaError
@@ -32,14 +34,16 @@ for command in (documents.index, documents.get, documents.delete):
     app.command(rich_help_panel="Documents")(command)
 for command in (indexes.create, indexes.drop, indexes.rename):
     app.command(rich_help_panel="Indexes")(command)
-for command in (inspection.inspect, inspection.status, evaluation.evaluate):
+for command in (inspection.inspect, status.status, evaluation.evaluate):
     app.command(rich_help_panel="Look inside")(command)
 for command in (load.loadtest, load.generate):
     app.command(rich_help_panel="Test under load")(command)
 for command in (safekeeping.backup, safekeeping.restore, safekeeping.check):
     app.command(rich_help_panel="Keep data safe")(command)
 for command in (servers.up, servers.shard, servers.coordinator, probing.health):
-    app.command(rich_help_panel="Run servers")(command)
+    app.command(rich_help_panel="Run servers", cls=servers.ListsCommand)(command)
+for command in (resizing.rebalance, resizing.join, resizing.drain):
+    app.command(rich_help_panel="Change size")(command)
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ Advance = Callable[[int, int], None]
 
 
 @contextlib.contextmanager
-def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
+def progress_bar(label: str, total: int | None, counts: bool = True) -> Iterator[Advance]:
     if not sys.stderr.isatty():
         yield lambda done, documents: None
         return
@@ -20,7 +20,7 @@ def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
         label,
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        "{task.fields[documents]:,} documents",
+        "{task.fields[documents]:,} documents" * counts,
         progress.TimeRemainingColumn(),
         console=Console(stderr=True),
         transient=True,

@@ -4,11 +4,13 @@ from ostraca._filters import Not, Range
 from ostraca._public import AsyncClient, AsyncIndex, Client, Index
 from ostraca._reports import (
     ClusterStatus,
+    CopyStatus,
     IndexStats,
     IndexStatus,
     Posting,
     ServerStatus,
     ShardStats,
+    ShardStatus,
     TermFrequency,
     TermInfo,
 )
@@ -30,8 +32,9 @@ from ostraca_core.scoring import BM25
 
 __all__ = [
     "BM25", "AlreadyExists", "Analyzer", "AsyncClient", "AsyncIndex", "BulkError", "Client",
-    "ClusterStatus", "Date", "DeadlineExceeded", "Explanation", "Failure", "Hit", "Index",
-    "IndexStats", "IndexStatus", "InvalidRequest", "Keyword", "Not", "NotFound", "Number",
+    "ClusterStatus", "CopyStatus", "Date", "DeadlineExceeded", "Explanation", "Failure", "Hit",
+    "Index", "IndexStats", "IndexStatus", "InvalidRequest", "Keyword", "Not", "NotFound", "Number",
     "OstracaError", "Overloaded", "Posting", "Range", "Results", "ServerStatus", "ShardStats",
-    "Snippet", "TermFrequency", "TermInfo", "TermScore", "Text", "Unauthenticated", "Unavailable",
+    "ShardStatus", "Snippet", "TermFrequency", "TermInfo", "TermScore", "Text", "Unauthenticated",
+    "Unavailable",
 ]  # fmt: skip

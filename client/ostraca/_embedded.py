@@ -93,28 +93,30 @@ class EmbeddedConnection:
 
 def _start(stack: contextlib.AsyncExitStack, path: Path | None, servers: int) -> Any:
     # Imported here, on the cluster's own thread, since loading Numba would stall an event loop.
-    from ostraca_coordinator.service import Coordinator
+    from ostraca_coordinator.map_file import MapFile
+    from ostraca_coordinator.service import Coordinator, Settings
     from ostraca_core.link import LocalLink
     from ostraca_shard.service import ShardService
 
     root = path or Path(tempfile.mkdtemp(prefix="ostraca-"))
     if path is None:
         stack.callback(shutil.rmtree, root, ignore_errors=True)
-    answers = {}
+    services: dict[str, ShardService] = {}
+
+    def connect(name: str) -> LocalLink:
+        async def answer(call: Call) -> Reply:
+            if name in services:
+                return await services[name].call(call)
+            return Reply(error=Unavailable(f"its data folder is no longer in {root}").to_wire())
+
+        return LocalLink(answer)
+
     for folder in local_layout.shard_server_folders(root, servers):
-        service = ShardService(folder)
+        service = services[folder.name] = ShardService(folder, connect)
         service.start()
         stack.push_async_callback(service.close)
-        answers[folder.name] = service.call
-
-    async def missing(_: Call) -> Reply:
-        return Reply(error=Unavailable(f"its data folder is no longer in {root}").to_wire())
-
-    coordinator = Coordinator(
-        local_layout.coordinator_folder(root),
-        list(answers),
-        lambda name: LocalLink(answers.get(name, missing)),
-    )
+    store = MapFile(local_layout.coordinator_folder(root))
+    coordinator = Coordinator(store, list(services), connect, Settings())
     coordinator.start()
     stack.push_async_callback(coordinator.close)
     return coordinator

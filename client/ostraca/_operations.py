@@ -251,8 +251,7 @@ class ClientOperations(Generic[AnyIndex]):
         request = pb.CreateIndexRequest(
             index=name,
             schema=Schema.declare(fields, analyzer).to_wire(),
-            shards=None if shards is None else _whole_number("shards", shards, least=1),
-            replicas=None if replicas is None else _whole_number("replicas", replicas, least=1),
+            **_layout(shards, replicas),
         )
         yield from self._transport.call("CreateIndex", request)
         return index
@@ -273,8 +272,24 @@ class ClientOperations(Generic[AnyIndex]):
         request = pb.RenameIndexRequest(index=old, new_name=new, replace=bool(replace))
         yield from self._transport.call("RenameIndex", request)
 
+    def _rebalance(
+        self, name: str, *, shards: int | None = None, replicas: int | None = None
+    ) -> Steps[None]:
+        """Begin spreading an index evenly over the servers. `status` shows how far it has got."""
+        limits.check_index_name(name)
+        request = pb.RebalanceRequest(index=name, **_layout(shards, replicas))
+        yield from self._transport.call("Rebalance", request)
+
+    def _join(self, address: str) -> Steps[None]:
+        """Add a running shard server to the cluster."""
+        yield from self._transport.call("Join", pb.ServerAddress(address=str(address)))
+
+    def _drain(self, address: str) -> Steps[None]:
+        """Begin moving every shard off a server. Once it is empty, `status` no longer lists it."""
+        yield from self._transport.call("Drain", pb.ServerAddress(address=str(address)))
+
     def _status(self) -> Steps[ClusterStatus]:
-        """Return each shard server's health and each index's size."""
+        """Return the cluster's health, its servers, and each index's size, shards and copies."""
         return _reports.read_status((yield from self._transport.call("Status", pb.Empty())))
 
 
@@ -282,6 +297,11 @@ def _embed(root: Path | None, servers: int, timeout: float) -> Connection:
     from ostraca._embedded import EmbeddedConnection
 
     return EmbeddedConnection(root, servers, timeout)
+
+
+def _layout(shards: int | None, replicas: int | None) -> dict[str, Any]:
+    given = {"shards": shards, "replicas": replicas}
+    return {name: _whole_number(name, n, least=1) for name, n in given.items() if n is not None}
 
 
 def _whole_number(name: str, value: int, least: int) -> int:

@@ -62,6 +62,9 @@ class Client(ClientOperations[Index]):
     list_indexes = blocking(ClientOperations[Index]._list_indexes)
     drop_index = blocking(ClientOperations[Index]._drop_index)
     rename_index = blocking(ClientOperations[Index]._rename_index)
+    rebalance = blocking(ClientOperations[Index]._rebalance)
+    join = blocking(ClientOperations[Index]._join)
+    drain = blocking(ClientOperations[Index]._drain)
     status = blocking(ClientOperations[Index]._status)
 
     def close(self) -> None:
@@ -83,6 +86,9 @@ class AsyncClient(ClientOperations[AsyncIndex]):
     list_indexes = awaitable(ClientOperations[AsyncIndex]._list_indexes)
     drop_index = awaitable(ClientOperations[AsyncIndex]._drop_index)
     rename_index = awaitable(ClientOperations[AsyncIndex]._rename_index)
+    rebalance = awaitable(ClientOperations[AsyncIndex]._rebalance)
+    join = awaitable(ClientOperations[AsyncIndex]._join)
+    drain = awaitable(ClientOperations[AsyncIndex]._drain)
     status = awaitable(ClientOperations[AsyncIndex]._status)
 
     async def close(self) -> None:

@@ -56,6 +56,26 @@ class ServerStatus:
     pid: int | None
     up: bool
     problems: list[str]
+    zone: str
+    draining: bool
+
+
+@dataclass(frozen=True)
+class CopyStatus:
+    server: str
+    role: str  # "primary" and "backup" are in sync; "filling" and "missing" are not.
+    up: bool
+    lag: int  # Commits that it lacks.
+    progress: float  # Of its filling, from 0 to 1.
+
+
+@dataclass(frozen=True)
+class ShardStatus:
+    shard: int
+    first_hash: str  # Sixteen hex digits.
+    last_hash: str
+    documents: int
+    copies: list[CopyStatus]
 
 
 @dataclass(frozen=True)
@@ -64,12 +84,18 @@ class IndexStatus:
     shards: int
     documents: int  # In the shards that are available.
     failed_shards: list[int]
+    replicas: int
+    health: str
+    progress: float  # Towards the shards and copies that it should have. 1 once it has them.
+    layout: list[ShardStatus]
 
 
 @dataclass(frozen=True)
 class ClusterStatus:
     servers: list[ServerStatus]
     indexes: list[IndexStatus]
+    health: str  # "healthy", "rebalancing", "degraded" or "unavailable".
+    problems: list[str]  # The coordinator's own.
 
 
 def read_stats(response: pb.StatsResponse) -> IndexStats:
@@ -89,10 +115,24 @@ def read_stats(response: pb.StatsResponse) -> IndexStats:
 
 
 def read_status(response: pb.StatusResponse) -> ClusterStatus:
-    return ClusterStatus(
-        [ServerStatus(s.address, s.pid or None, s.up, list(s.problems)) for s in response.servers],
-        [
-            IndexStatus(i.name, i.shards, i.documents, list(i.failed_shards))
-            for i in response.indexes
-        ],
-    )
+    servers = [
+        ServerStatus(s.address, s.pid or None, s.up, list(s.problems), s.zone, s.draining)
+        for s in response.servers
+    ]
+    indexes = list(map(_read_index, response.indexes))
+    return ClusterStatus(servers, indexes, response.health, list(response.problems))
+
+
+def _read_index(index: pb.StatusResponse.Index) -> IndexStatus:
+    layout = [
+        ShardStatus(
+            shard.shard,
+            f"{shard.first_hash:016x}",
+            f"{shard.last_hash:016x}",
+            shard.documents,
+            [CopyStatus(c.server, c.role, c.up, c.lag, c.progress) for c in shard.copies],
+        )
+        for shard in index.layout
+    ]
+    sizes = index.name, index.shards, index.documents, list(index.failed_shards)
+    return IndexStatus(*sizes, index.replicas, index.health, index.progress, layout)

@@ -35,8 +35,7 @@ class Attempt:
 
     @property
     def failed_shards(self) -> list[int]:
-        left_out = [target for target in self.route.servers if target not in self.targets]
-        return [shard for target in left_out for shard in target.shards]
+        return self.route.left_out(self.targets)
 
     def expect(self, cost: pb.Call.Cost) -> None:
         """Tell the shard servers that the remaining rounds cost at least this much."""
@@ -63,7 +62,8 @@ class Attempt:
 
     async def ask(self, calls: Sequence[tuple[Target, pb.Call]]) -> list[pb.Reply]:
         for target, call in calls:
-            call.versions.extend(self._versions.get(target, ()))
+            if self._versions:
+                call.versions.extend(map(self._versions.__getitem__, target.shards))
             # Only a pin that ran out causes a second retry, so those ask for longer and longer.
             call.pin_seconds = _PIN_SECONDS * 4 ** max(self._retries - 1, 0)
             call.pinned, call.cost = self._pinned, self._cost

@@ -1,4 +1,4 @@
-"""The cluster map and the shard servers' copies of it: joining, changing it, keeping it spread."""
+"""The cluster map as one coordinator has it: learning it, changing it, and spreading it."""
 
 import asyncio
 import contextlib
@@ -8,13 +8,13 @@ import uuid
 from collections.abc import Callable, Sequence
 
 from ostraca_coordinator import cluster_map
-from ostraca_coordinator.map_file import MapFile
+from ostraca_coordinator.map_store import MapStore
 from ostraca_coordinator.route import Route
-from ostraca_core.errors import DeadlineExceeded, OstracaError, Unavailable
-from ostraca_core.link import Link
+from ostraca_coordinator.sightings import Sightings
+from ostraca_core.errors import DeadlineExceeded, OstracaError, Unavailable, error_from_wire
+from ostraca_core.link import Link, Links
 from ostraca_protos import cluster_pb2 as pb
 
-_WATCH_SECONDS = 0.5
 _SYNC_SECONDS = 2.0
 
 Answers = dict[str, pb.Synced | OstracaError]  # By address.
@@ -28,184 +28,223 @@ def soon(deadline: float) -> float:
 
 class Cluster:
     def __init__(
-        self, store: MapFile, addresses: Sequence[str], connect: Callable[[str], Link]
+        self,
+        store: MapStore,
+        addresses: Sequence[str],
+        connect: Callable[[str], Link],
+        rebuild_seconds: float,
     ) -> None:
-        self._store = store
+        self.store, self.links = store, Links(connect)
         self.given = list(dict.fromkeys(addresses))
-        self._connect = connect
-        self._links: dict[str, Link] = {}
-        self._routes: dict[str, Route] = {}
-        self._changing = asyncio.Lock()
-        self._joining = asyncio.Lock()
-        self._watching: asyncio.Task[None] | None = None
-        self._map_versions: dict[str, int] = {}  # The newest that each server has confirmed.
-        # The stored map may be an old copy, and any of these may hold a newer one.
-        self._unheard = set(self.given)
-        self._found_at: dict[str, str] = {}  # Where each server last answered, stored or not.
-        self.silent: set[str] = set()  # Addresses that let the last sync time out.
-        self._use(store.current)
-
-    def start(self) -> None:
-        self._watching = asyncio.create_task(self._watch())
+        self.sightings = Sightings(time.monotonic(), rebuild_seconds)
+        self.confirmed = -math.inf  # When the store last had no newer map.
+        self.store_problem: str | None = None
+        self.news = asyncio.Event()  # Set when there may be something to steer.
+        self._changing, self._joining = asyncio.Lock(), asyncio.Lock()
+        self._is_ready = False
+        self._found: dict[
+            str, tuple[str, str]
+        ] = {}  # Each server's address and zone, stored or not.
+        self._use(pb.ClusterMap())
 
     async def close(self) -> None:
-        if self._watching:
-            self._watching.cancel()
-        await asyncio.gather(*(link.close() for link in self._links.values()))
-        self._store.close()
+        await self.links.close()
+        await self.store.close()
 
     async def ready(self, deadline: float) -> None:
         """Ask the servers before trusting the stored map: they may have moved, or know more."""
-        if len(self._unheard) == len(self.given):
+        if not self._is_ready:
             await self.survey(deadline)
 
     def route(self, name: str) -> Route:
         if name not in self._routes:
             if not (index := cluster_map.find_index(self.map, name)):
                 raise cluster_map.no_such_index(name)
-            self._routes[name] = Route(index)
+            self._routes[name] = Route(index, self.map.version)
         return self._routes[name]
 
-    def link(self, address: str) -> Link:
-        if address not in self._links:
-            self._links[address] = self._connect(address)
-        return self._links[address]
+    def watched(self) -> list[str]:
+        """Every address at which a server of the cluster is, or is awaited."""
+        retired = {each.id for each in self.map.servers if each.state == each.RETIRED}
+        serving = [at for id, at in self.addresses.items() if id not in retired]
+        left = {self.addresses[id] for id in retired} - set(serving)
+        return list(dict.fromkeys([*(at for at in self.given if at not in left), *serving]))
 
-    async def change(self, edit: Callable[[pb.ClusterMap], None]) -> None:
-        """Storing the edited map is the one step that makes a change happen."""
-        if self._unheard:
-            await self.survey(math.inf)
-        if self._unheard:
-            raise Unavailable(
-                f"nothing was changed: the shard server {min(self._unheard)} has not answered "
-                "since the coordinator started, and may hold a newer cluster map"
-            )
+    async def refresh(self) -> pb.ClusterMap:
+        """Read the store, and take its map if that is newer."""
+        asked = time.monotonic()
+        try:
+            stored = await self.store.read()
+            if self.map.cluster and stored.cluster not in ("", self.map.cluster):
+                raise Unavailable("the stored map is another cluster's than the shard servers'")
+        except Unavailable as error:
+            self.store_problem = str(error)
+            raise
+        self._learn(stored)
+        self.confirmed, self.store_problem = max(asked, self.confirmed), None
+        return stored
+
+    async def catch_up(self) -> None:
+        """Learn what other coordinators have only just changed, unless the store is away."""
+        if self.store.shared and not self.store_problem:
+            with contextlib.suppress(Unavailable):
+                await self.refresh()
+
+    async def change(self, edit: Callable[[pb.ClusterMap], None]) -> bool:
+        """Storing the edited map is the one step that makes a change happen. Returns if any did."""
         async with self._changing:
             while True:
+                stored, old = await self.refresh(), self.map
                 new = pb.ClusterMap()
-                new.CopyFrom(self.map)
+                new.CopyFrom(old)
                 new.version += 1
                 edit(new)
-                cluster_map.forget_finished_drops(new, self._map_versions)
-                if await self._swap(new):
-                    return
+                new.version -= 1
+                if changed := new != old:
+                    await self._check_map_is_newest()
+                    new.version, new.shared = old.version + 1, self.store.shared
+                    cluster_map.forget_finished_drops(new, self.sightings.stored_versions())
+                elif stored.version >= old.version:
+                    return False
+                if await self.store.swap(stored.version, new):
+                    self._learn(new)
+                    return changed
 
     async def survey(self, deadline: float, count: bool = False) -> Answers:
         """Sync with every address, and learn from them who is where and any newer map."""
-        answers = await self._sync_all(self.given, deadline, count)
-        found = {each.server for each in answers.values() if isinstance(each, pb.Synced)}
-        elsewhere = {at for id, at in self.addresses.items() if id not in found} - answers.keys()
-        answers |= await self._sync_all(sorted(elsewhere), deadline, count)
-        async with self._joining:
-            if not self.map.cluster:
+        if not self.map.cluster:
+            with contextlib.suppress(Unavailable):
+                await self.refresh()
+        answers: Answers = {}
+        until = soon(deadline)
+        while fresh := [each for each in self.watched() if each not in answers]:
+            replies = await asyncio.gather(
+                *(self._sync_unless_silent(at, until, count) for at in fresh)
+            )
+            answers |= zip(fresh, replies, strict=True)
+        if not self.map.cluster:
+            async with self._joining:
                 await self._found_or_rejoin(answers)
-            heard = {at: each for at, each in answers.items() if isinstance(each, pb.Synced)}
-            for address, synced in heard.items():
-                if synced.cluster not in ("", self.map.cluster):
-                    answers[address] = Unavailable("its data folder belongs to another cluster")
-                elif synced.map.version > self.map.version:
-                    await self._catch_up(synced.map)
-            self._unheard -= heard.keys()
-            await self._locate(answers)
+            return await self.survey(deadline, count)
+        self._is_ready |= any(isinstance(each, pb.Synced) for each in answers.values())
+        await self.note_servers()
         return answers
 
     async def sync(
-        self, address: str, deadline: float, count: bool = False
+        self, address: str, deadline: float, wait: bool = True, count: bool = False
     ) -> pb.Synced | OstracaError:
-        """Ask a server who it is, and give it the map if it may lack it."""
-        timeout = deadline - time.monotonic()
+        """Ask a server who it is, give it the map if it may lack it, and take any newer one."""
+        asked, sightings = time.monotonic(), self.sightings
         call = pb.Call(
-            timeout_seconds=timeout, map_version=self.map.version, sync=pb.Sync(count=count)
+            timeout_seconds=deadline - asked,
+            map_version=self.map.version,
+            sync=pb.Sync(count=count, wait=wait),
         )
-        here = [id for id, at in self.addresses.items() if at == address]
-        if any(self._map_versions.get(id, 0) < self.map.version for id in here):
+        here = [sightings.latest.get(id) for id, at in self.addresses.items() if at == address]
+        if any(each is None or each.map_version < self.map.version for each in here):
             call.sync.map.CopyFrom(self.map)
-        try:
-            reply = await asyncio.wait_for(self.link(address).call(call), timeout)
-        except TimeoutError:
-            reply = pb.Reply(error=DeadlineExceeded("it did not answer in time").to_wire())
-        if reply.error.code == DeadlineExceeded.code:
-            self.silent.add(address)
-        else:
-            self.silent.discard(address)
+        reply = await self.links.ask(address, call)
         if reply.HasField("error"):
-            return Unavailable(reply.error.message)
-        self._map_versions[reply.synced.server] = reply.synced.map_version
-        return reply.synced
+            error = error_from_wire(reply.error.code, reply.error.message)
+            return error if isinstance(error, DeadlineExceeded) else Unavailable(str(error))
+        synced = reply.synced
+        if self.map.cluster:
+            if synced.cluster not in ("", self.map.cluster):
+                return Unavailable("its data folder belongs to another cluster")
+            self._learn(synced.map)
+            sightings.confirmed[synced.server] = max(
+                asked, sightings.confirmed.get(synced.server, asked)
+            )
+            self._locate(address, synced)
+            sightings.answered(address, synced, asked)
+        return synced
 
-    def forget_map_version(self, server: str) -> None:
-        self._map_versions.pop(server, None)
+    async def note_servers(self, insist: bool = False) -> None:
+        """Store where the servers are. A full disk, or etcd being down, must not stop searches."""
+        stored = {server.id: (server.address, server.zone) for server in self.map.servers}
+        if moved := {id: place for id, place in self._found.items() if stored.get(id) != place}:
 
-    async def _sync_all(self, addresses: list[str], deadline: float, count: bool) -> Answers:
-        until = soon(deadline)
-        replies = await asyncio.gather(*(self.sync(each, until, count) for each in addresses))
-        return dict(zip(addresses, replies, strict=True))
+            def note(new: pb.ClusterMap) -> None:
+                for id, (address, zone) in moved.items():
+                    cluster_map.note_server(new, id, address, zone)
+
+            with contextlib.suppress(*() if insist else [Unavailable]):
+                if insist or self.store_problem is None:
+                    await self.change(note)
+                    self._found = dict(self._found.items() - moved.items())
+
+    def _locate(self, address: str, synced: pb.Synced) -> None:
+        """Use a server where it answered at once, whether or not the map can be changed."""
+        id = synced.server
+        if id not in self.addresses and address not in self.given:
+            return
+        known = self.addresses.get(id, address)
+        # One server may be listed under two names; it keeps its own while that answers.
+        if known != address and self.sightings.is_at(id, known):
+            return
+        if not any(
+            (each.id, each.address, each.zone) == (id, address, synced.zone)
+            for each in self.map.servers
+        ):
+            self._found[id] = address, synced.zone
+            self.news.set()
+        else:
+            self._found.pop(id, None)
+        self._resolve_addresses()
+
+    async def _sync_unless_silent(
+        self, address: str, deadline: float, count: bool
+    ) -> pb.Synced | OstracaError:
+        if address in self.sightings.silent:
+            return DeadlineExceeded("it did not answer in time")
+        return await self.sync(address, deadline, count=count)
+
+    async def _check_map_is_newest(self) -> None:
+        """A file may be an old copy. But with copies, failing over cannot wait for every server."""
+        has_copies = any(cluster_map.replicas_of(index) > 1 for index in self.map.indexes)
+        unheard = [
+            at for at in self.watched() if at in self.given and at not in self.sightings.occupants
+        ]
+        if unheard and not (self.store.shared or has_copies):
+            raise Unavailable(
+                f"nothing was changed: the shard server {unheard[0]} has not answered "
+                "since the coordinator started, and may hold a newer cluster map"
+            )
 
     async def _found_or_rejoin(self, answers: Answers) -> None:
         """With no map of our own, any server might hold the newest, so all must answer."""
-        clusters = set()
+        heard = [each for each in answers.values() if isinstance(each, pb.Synced)]
+        if len({each.cluster for each in heard} - {""}) > 1:
+            raise Unavailable("the shard servers' data folders belong to different clusters")
+        newest = max((each.map for each in heard), key=lambda each: each.version, default=None)
+        # While etcd is away nothing can be stored, and leases keep an old map from doing harm.
+        if self.store_problem and newest and newest.version:
+            self._learn(newest)
+            return
         for address, synced in answers.items():
             if isinstance(synced, OstracaError):
                 raise Unavailable(
                     f"the coordinator is waiting for the shard server {address}: {synced}"
                 )
-            clusters.add(synced.cluster)
-        if len(clusters - {""}) > 1:
-            raise Unavailable("the shard servers' data folders belong to different clusters")
-        maps = [each.map for each in answers.values() if isinstance(each, pb.Synced)]
-        newest = max(maps, key=lambda each: each.version, default=pb.ClusterMap())
-        async with self._changing:
-            await self._swap(newest if newest.version else pb.ClusterMap(cluster=uuid.uuid4().hex))
+        if not newest:
+            raise Unavailable(self.store_problem or "etcd holds no cluster yet: give --shard ADDR")
+        if not newest.version:
+            newest = pb.ClusterMap(cluster=uuid.uuid4().hex, version=1, shared=self.store.shared)
+        await self.store.swap(0, newest)
+        await self.refresh()
 
-    async def _catch_up(self, theirs: pb.ClusterMap) -> None:
-        async with self._changing:
-            while theirs.version > self.map.version:
-                await self._swap(theirs)
-
-    async def _locate(self, answers: Answers) -> None:
-        """Use servers where they answered at once, and note that in the map when possible."""
-        found: dict[str, str] = {}
-        for at, synced in answers.items():
-            if isinstance(synced, pb.Synced) and (
-                at in self.given or synced.server in self.addresses
-            ):
-                # One server may be listed under two names; it keeps its own while that answers.
-                is_its_own = self.addresses.get(synced.server) == at
-                found[synced.server] = at if is_its_own else found.get(synced.server, at)
-        self._found_at |= found
-        stored = {server.id: server.address for server in self.map.servers}
-        self._resolve_addresses()
-        if self._unheard or found.items() <= stored.items():
-            return
-
-        def note(new: pb.ClusterMap) -> None:
-            for id, address in found.items():
-                cluster_map.note_server(new, id, address)
-
-        try:
-            await self.change(note)
-        except Unavailable:
-            # A full disk must not stop searches. But no shard may go to an unlisted server.
-            if found.keys() - stored.keys():
-                raise
-
-    async def _swap(self, new: pb.ClusterMap) -> bool:
-        swapped = await asyncio.to_thread(self._store.swap, self.map.version, new)
-        self._use(self._store.current)
-        return swapped
+    def _learn(self, other: pb.ClusterMap) -> None:
+        if other.version > self.map.version:
+            self._use(other)
 
     def _use(self, new: pb.ClusterMap) -> None:
         self.map = new
+        self._routes: dict[str, Route] = {}
         self._resolve_addresses()
-        self._routes = {}
+        self.news.set()
 
     def _resolve_addresses(self) -> None:
         self.addresses = {
-            server.id: self._found_at.get(server.id, server.address) for server in self.map.servers
+            server.id: self._found.get(server.id, [server.address])[0]
+            for server in self.map.servers
         }
-
-    async def _watch(self) -> None:
-        while True:
-            with contextlib.suppress(OstracaError):
-                await self.survey(math.inf)
-            await asyncio.sleep(_WATCH_SECONDS)

@@ -1,16 +1,17 @@
-"""Changes to the cluster map, as plain functions. Each edits a copy that is yet to be stored."""
+"""The changes to the map that people ask for. Each edits a copy that is yet to be stored."""
 
 import uuid
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from ostraca_coordinator.steering.placement import Placer
 from ostraca_core import limits
 from ostraca_core.analysis.analyzer import analysis_version
-from ostraca_core.errors import AlreadyExists, InvalidRequest, NotFound
-from ostraca_core.hashing import first_hashes
+from ostraca_core.errors import AlreadyExists, InvalidRequest, NotFound, Unavailable
 from ostraca_core.schema import Schema
 from ostraca_protos.cluster_pb2 import ClusterMap
-from ostraca_protos.ostraca_pb2 import CreateIndexRequest
+from ostraca_protos.ostraca_pb2 import CreateIndexRequest, RebalanceRequest
+
+Server = ClusterMap.Server
 
 
 def no_such_index(name: str) -> NotFound:
@@ -21,45 +22,63 @@ def find_index(cluster_map: ClusterMap, name: str) -> ClusterMap.Index | None:
     return next((index for index in cluster_map.indexes if index.name == name), None)
 
 
-def note_server(cluster_map: ClusterMap, id: str, address: str) -> None:
+def replicas_of(index: ClusterMap.Index) -> int:
+    return len(index.goals[0].servers)
+
+
+def note_server(cluster_map: ClusterMap, id: str, address: str, zone: str) -> Server:
     """A server is its data folder, wherever that now listens."""
     known = next((server for server in cluster_map.servers if server.id == id), None)
-    (known or cluster_map.servers.add(id=id)).address = address
-    # A folder that this one replaced is forgotten only if it held nothing.
-    for server in list(cluster_map.servers):
-        if (
-            server.address == address
-            and server.id != id
-            and not _shard_counts(cluster_map)[server.id]
-        ):
-            cluster_map.servers.remove(server)
+    server = known or cluster_map.servers.add(id=id)
+    server.address, server.zone = address, zone
+    return server
+
+
+def drain_server(cluster_map: ClusterMap, address: str) -> None:
+    serving = [each for each in cluster_map.servers if each.state != Server.RETIRED]
+    if not (named := [each for each in serving if each.address == address]):
+        known = ", ".join(sorted({each.address for each in serving}))
+        raise NotFound(f"there is no shard server at {address}; this cluster has {known}")
+    for server in named:
+        server.state = Server.DRAINING
+    if not (left := len({each.address for each in serving if each.state == Server.ACTIVE})):
+        raise InvalidRequest(f"{address} is the last shard server; join another first")
+    for index in cluster_map.indexes:
+        if replicas_of(index) > left:
+            raise InvalidRequest(
+                f"the index {index.name!r} keeps {replicas_of(index)} copies, and {left} would be "
+                "left to hold them; join another server, or rebalance it to fewer, first"
+            )
 
 
 def create_index(
     cluster_map: ClusterMap, request: CreateIndexRequest, servers: Sequence[str]
 ) -> None:
-    """Place the shards in turn on the servers that hold the fewest."""
     name, schema = request.index, Schema.from_wire(request.schema)
     limits.check_index_name(name)
     if find_index(cluster_map, name):
         raise AlreadyExists(f"the index {name!r} exists already")
-    if request.shards > limits.SHARDS:
-        raise InvalidRequest("an index has at most 1,024 shards")
-    if request.replicas > 1:
-        raise InvalidRequest("this release keeps one copy of each shard, so replicas must be 1")
     if limits.STAGING_MARK in name:
         _drop_abandoned_restores(cluster_map, name.partition(limits.STAGING_MARK)[0])
     if len(cluster_map.indexes) >= limits.INDEXES:
         raise InvalidRequest("the cluster has reached the limit of 1,000 indexes")
-    emptiest_first = sorted(servers, key=_shard_counts(cluster_map).__getitem__)
     index = cluster_map.indexes.add(
         id=uuid.uuid4().hex,
         name=name,
         schema=schema.to_wire(),
         analysis_version=analysis_version(schema.analyzer),
     )
-    for id, first_hash in enumerate(first_hashes(request.shards or len(servers))):
-        index.shards.add(id=id, first_hash=first_hash, copies=[emptiest_first[id % len(servers)]])
+    _set_goals(cluster_map, index, request.shards or len(servers), request.replicas or 1, servers)
+    for id, goal in enumerate(index.goals):
+        index.shards.add(id=id, first_hash=goal.first_hash, copies=goal.servers, term=1)
+    index.next_shard_id = len(index.shards)
+
+
+def rebalance(cluster_map: ClusterMap, request: RebalanceRequest, servers: Sequence[str]) -> None:
+    if not (index := find_index(cluster_map, request.index)):
+        raise no_such_index(request.index)
+    shards, replicas = request.shards or len(index.goals), request.replicas or replicas_of(index)
+    _set_goals(cluster_map, index, shards, replicas, servers)
 
 
 def drop_index(cluster_map: ClusterMap, name: str) -> None:
@@ -80,21 +99,41 @@ def rename_index(cluster_map: ClusterMap, old: str, new: str, replace: bool) -> 
     index.name = new
 
 
-def forget_finished_drops(cluster_map: ClusterMap, seen: Mapping[str, int]) -> None:
-    """`seen` gives the newest version of the map that each server has confirmed."""
-    everywhere = min((seen.get(server.id, 0) for server in cluster_map.servers), default=0)
+def forget_finished_drops(cluster_map: ClusterMap, stored: Mapping[str, int]) -> None:
+    """`stored` gives the newest version of the map that each server has confirmed."""
+    versions = {
+        server.id: stored.get(server.id, 0)
+        for server in cluster_map.servers
+        if server.state != Server.RETIRED
+    }
+    versions[""] = min(versions.values(), default=0)
     for drop in list(cluster_map.drops):
-        if drop.version <= everywhere:
+        if drop.version <= versions.get(drop.server, drop.version):
             cluster_map.drops.remove(drop)
+
+
+def _set_goals(
+    cluster_map: ClusterMap,
+    index: ClusterMap.Index,
+    shards: int,
+    replicas: int,
+    servers: Sequence[str],
+) -> None:
+    if shards > limits.SHARDS:
+        raise InvalidRequest("an index has at most 1,024 shards")
+    if replicas > len(servers):
+        listed = {each.address for each in cluster_map.servers if each.state == Server.ACTIVE}
+        kind = InvalidRequest if replicas > len(listed) else Unavailable
+        raise kind(
+            f"{replicas} copies of each shard need {replicas} shard servers, "
+            f"and the cluster has {len(servers)} up"
+        )
+    goals = Placer(cluster_map, index, servers).plan(shards, replicas)
+    del index.goals[:]
+    index.goals.extend(goals)
 
 
 def _drop_abandoned_restores(cluster_map: ClusterMap, target: str) -> None:
     for name in [index.name for index in cluster_map.indexes]:
         if name.startswith(target + limits.STAGING_MARK):
             drop_index(cluster_map, name)
-
-
-def _shard_counts(cluster_map: ClusterMap) -> Counter[str]:
-    return Counter(
-        server for index in cluster_map.indexes for shard in index.shards for server in shard.copies
-    )

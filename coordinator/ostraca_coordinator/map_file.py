@@ -1,5 +1,6 @@
 """Where a lone coordinator keeps the cluster map. Its lock makes it the map's only writer."""
 
+import asyncio
 import threading
 from pathlib import Path
 
@@ -16,6 +17,8 @@ def read_map(folder: Path) -> ClusterMap:
 
 
 class MapFile:
+    shared = False
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         # A swap goes on in its thread after its caller is cancelled.
@@ -27,8 +30,20 @@ class MapFile:
             self._lock.close()
             raise
 
-    def swap(self, expected_version: int, new: ClusterMap) -> bool:
-        """Store `new` durably, unless the map is no longer at the expected version."""
+    async def read(self) -> ClusterMap:
+        return self.current
+
+    async def swap(self, expected_version: int, new: ClusterMap) -> bool:
+        return await asyncio.to_thread(self._swap, expected_version, new)
+
+    async def lead(self, wanted: bool) -> bool:
+        return True
+
+    async def close(self) -> None:
+        with self._swapping:
+            self._lock.close()
+
+    def _swap(self, expected_version: int, new: ClusterMap) -> bool:
         with self._swapping:
             if self._lock.closed:
                 raise Unavailable("the coordinator is stopping")
@@ -42,7 +57,3 @@ class MapFile:
                 ) from None
             self.current = new
             return True
-
-    def close(self) -> None:
-        with self._swapping:
-            self._lock.close()

@@ -47,7 +47,12 @@ async def open_postings(attempt: Attempt, request: PostingsRequest) -> PostingsR
     rows = sorted(
         row
         for target, scanned in zip(attempt.targets, replies, strict=True)
-        for row in zip(target.shards, scanned.shard_sizes, scanned.shard_documents, strict=True)
+        for row in zip(
+            map(attempt.route.numbers.get, target.shards),
+            scanned.shard_sizes,
+            scanned.shard_documents,
+            strict=True,
+        )
     )
     _, dfs, documents = zip(*rows, strict=True)
     return PostingsResponse(
@@ -118,7 +123,7 @@ def _send(
     cluster: Cluster, server: str, scan: pb.Scan, deadline: float
 ) -> asyncio.Future[pb.Reply]:
     call = pb.Call(server=server, scan=scan, timeout_seconds=deadline - time.monotonic())
-    return cluster.link(cluster.addresses[server]).call(call)
+    return cluster.links[cluster.addresses[server]].call(call)
 
 
 def _token(state: pb.ScanState) -> bytes:

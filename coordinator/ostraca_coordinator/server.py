@@ -6,7 +6,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ostraca_coordinator.service import Coordinator
+from ostraca_coordinator.map_file import MapFile
+from ostraca_coordinator.map_store import MapStore
+from ostraca_coordinator.service import Coordinator, Settings
 from ostraca_core import serving, streams
 from ostraca_core.addresses import check_can_listen, normalize_address, parse_address
 from ostraca_core.errors import InvalidRequest, OstracaError
@@ -23,20 +25,24 @@ _READING |= {"ListIndexes", "Status", "ServerReflectionInfo"}
 async def serve(
     listen: str,
     http: str | None,
-    data: Path,
+    store: Path | Sequence[str],
     shard_servers: Sequence[str],
     security: Security,
-    slow_seconds: float,
+    settings: Settings,
     announce: Callable[[str], None],
 ) -> None:
-    """Run until SIGINT or SIGTERM. `announce` is told where, once calls are being answered."""
+    """Run until SIGINT or SIGTERM. `announce` is told where, once calls are being answered.
+
+    `store` is the folder for the cluster map, or the addresses of etcd.
+    """
     http = _http_address(listen, http)
     for address in filter(None, (listen, http)):
         security.check_may_listen(address, Need.ADMIN)
         check_can_listen(address)
     stopping = serving.stop_signal()
     addresses = list(map(normalize_address, shard_servers))
-    coordinator = Coordinator(data, addresses, grpc_links(security.for_peers()), slow_seconds)
+    links = grpc_links(security.for_peers())
+    coordinator = Coordinator(_open_store(store, security), addresses, links, settings)
     coordinator.start()
 
     def unary(method: str) -> Callable[[Any, streams.Context], Awaitable[Any]]:
@@ -70,6 +76,14 @@ async def serve(
         # Together, so that neither takes new work while the other drains.
         await asyncio.gather(grpc_port.aclose(), http_port.aclose())
         await coordinator.close()
+
+
+def _open_store(store: Path | Sequence[str], security: Security) -> MapStore:
+    if isinstance(store, Path):
+        return MapFile(store)
+    from ostraca_coordinator.map_etcd import EtcdStore
+
+    return EtcdStore(store, security.for_peers())
 
 
 def _http_address(listen: str, http: str | None) -> str | None:

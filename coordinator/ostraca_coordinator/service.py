@@ -5,44 +5,51 @@ import base64
 import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ostraca_coordinator import cluster_map, inspection, metrics, scans, writes
+from ostraca_coordinator import inspection, metrics, scans, writes
+from ostraca_coordinator.administration import Administration
 from ostraca_coordinator.batching import Batcher, deadline_for
 from ostraca_coordinator.cluster import Cluster
-from ostraca_coordinator.fan_out import on_index
-from ostraca_coordinator.map_file import MapFile
+from ostraca_coordinator.map_store import MapStore
 from ostraca_coordinator.reader import Reader
+from ostraca_coordinator.status import status
+from ostraca_coordinator.watch import Watch
 from ostraca_core import limits
 from ostraca_core.errors import (
     DeadlineExceeded,
-    OstracaError,
     Overloaded,
-    Unavailable,
     as_ostraca_error,
     error_from_wire,
 )
 from ostraca_core.link import Link
 from ostraca_core.packing import unpack, unpack_floats
 from ostraca_protos import ostraca_pb2 as pb
-from ostraca_protos.cluster_pb2 import ClusterMap
 
 _MOST_BYTES_BEING_ADDED = 128 * limits.MIB
+
+
+class Settings(NamedTuple):
+    replicas: int = 1  # Of an index that does not say.
+    slow_seconds: float = math.inf  # Searches that take this long are logged.
+    rebuild_seconds: float = 60.0  # A server that is away this long has its copies rebuilt.
 
 
 class Coordinator:
     def __init__(
         self,
-        data: Path,
+        store: MapStore,
         shard_servers: Sequence[str],
         connect: Callable[[str], Link],
-        slow_seconds: float = math.inf,
+        settings: Settings,
     ) -> None:
-        self._cluster = Cluster(MapFile(data), shard_servers, connect)
-        self._reader = Reader(self._cluster)
+        self._cluster = cluster = Cluster(store, shard_servers, connect, settings.rebuild_seconds)
+        self._reader, self._watch = Reader(cluster), Watch(cluster)
         self._bytes_being_added = 0
-        self.searches = Batcher(self._reader, lambda: bool(self._cluster.silent), slow_seconds)
+        self.searches = Batcher(
+            self._reader, lambda: bool(cluster.sightings.silent), settings.slow_seconds
+        )
+        administration = Administration(cluster, settings.replicas)
         self._methods: dict[str, Callable[[Any, float], Awaitable[Any]]] = {
             "Scan": self._scan,
             "CloseScan": self._close_scan,
@@ -52,17 +59,21 @@ class Coordinator:
             "Terms": self._terms,
             "Postings": self._postings,
             "Stats": self._stats,
-            "CreateIndex": self._create_index,
-            "DropIndex": self._drop_index,
-            "RenameIndex": self._rename_index,
+            "CreateIndex": administration.create_index,
+            "DropIndex": administration.drop_index,
+            "RenameIndex": administration.rename_index,
+            "Rebalance": administration.rebalance,
+            "Join": administration.join,
+            "Drain": administration.drain,
             "ListIndexes": self._list_indexes,
             "Status": self._status,
         }
 
     def start(self) -> None:
-        self._cluster.start()
+        self._watch.start()
 
     async def close(self) -> None:
+        await self._watch.close()
         await self._cluster.close()
 
     async def call(self, method: str, request: Any, timeout: float | None) -> Any:
@@ -115,35 +126,22 @@ class Coordinator:
         return pb.Empty()
 
     async def _get(self, request: pb.GetRequest, deadline: float) -> pb.GetResponse:
-        cluster = self._cluster
-        return await on_index(
-            cluster,
-            request.index,
-            deadline,
-            lambda route: writes.get(cluster, route, request.id, deadline),
+        return await self._reader.read(
+            request.index, deadline, lambda each: writes.get(each, request.id), id=request.id
         )
 
     async def _add(self, request: pb.AddRequest, deadline: float) -> pb.WriteResponse:
         if self._bytes_being_added > _MOST_BYTES_BEING_ADDED:
             raise Overloaded("too many documents are waiting at the coordinator")
-        cluster, size = self._cluster, request.ByteSize()
+        size = request.ByteSize()
         self._bytes_being_added += size
         try:
-            return await on_index(
-                cluster,
-                request.index,
-                deadline,
-                lambda route: writes.add(cluster, route, request, deadline),
-            )
+            return await writes.add(self._cluster, request, deadline)
         finally:
             self._bytes_being_added -= size
 
     async def _delete(self, request: pb.DeleteRequest, deadline: float) -> pb.WriteResponse:
-        return await self._reader.read(
-            request.index,
-            deadline,
-            lambda each: writes.delete(self._cluster, each, request, deadline),
-        )
+        return await writes.delete(self._cluster, self._reader, request, deadline)
 
     async def _terms(self, request: pb.TermsRequest, deadline: float) -> pb.TermsResponse:
         return await self._reader.read(
@@ -156,43 +154,17 @@ class Coordinator:
         )
 
     async def _status(self, _: pb.Empty, deadline: float) -> pb.StatusResponse:
-        response = await inspection.status(self._cluster, deadline)
+        response = await status(self._cluster, deadline)
         response.queued_queries = self.searches.waiting_queries
         response.queued_write_bytes = self._bytes_being_added
         return response
 
     async def _list_indexes(self, _: pb.Empty, deadline: float) -> pb.ListIndexesResponse:
         await self._cluster.ready(deadline)
+        await self._cluster.catch_up()
         return pb.ListIndexesResponse(
             indexes=[each.name for each in inspection.listed_indexes(self._cluster)]
         )
-
-    async def _create_index(self, request: pb.CreateIndexRequest, deadline: float) -> pb.Empty:
-        answers = await self._cluster.survey(deadline)
-        servers: dict[str, None] = {}
-        for address in self._cluster.given:
-            if isinstance(synced := answers[address], OstracaError):
-                raise Unavailable(f"no index was created: the shard server {address}: {synced}")
-            servers[synced.server] = None
-        return await self._change(
-            lambda new: cluster_map.create_index(new, request, list(servers)), deadline
-        )
-
-    async def _drop_index(self, request: pb.IndexName, deadline: float) -> pb.Empty:
-        return await self._change(lambda new: cluster_map.drop_index(new, request.index), deadline)
-
-    async def _rename_index(self, request: pb.RenameIndexRequest, deadline: float) -> pb.Empty:
-        names = request.index, request.new_name
-        return await self._change(
-            lambda new: cluster_map.rename_index(new, *names, request.replace), deadline
-        )
-
-    async def _change(self, edit: Callable[[ClusterMap], None], deadline: float) -> pb.Empty:
-        """Servers that miss the new map get it when they are next reached."""
-        await self._cluster.ready(deadline)
-        await asyncio.shield(self._cluster.change(edit))
-        await self._cluster.survey(deadline)
-        return pb.Empty()
 
 
 def _spell_out(page: pb.Page, failed_shards: Sequence[int]) -> pb.SearchResponse:

@@ -15,7 +15,7 @@ MOST_TABLE_WORDS = 4_000_000
 _MOST_TERMS = 200_000
 _MISSES_BEFORE_FILLING = 50
 
-Versions = dict[Target, list[int]]
+Versions = dict[int, int]  # By the shard's id. Every copy gives the same.
 
 
 @dataclass(slots=True)
@@ -32,7 +32,11 @@ def add_up(
     columns = [unpack_integers(reply.gathered.frequencies) for reply in replies]
     totals = columns[0] if len(columns) == 1 else map(sum, zip(*columns, strict=True))
     return Statistics(
-        {target: list(reply.versions) for target, reply in zip(targets, replies, strict=True)},
+        {
+            shard: version
+            for target, reply in zip(targets, replies, strict=True)
+            for shard, version in zip(target.shards, reply.versions, strict=True)
+        },
         sum(reply.gathered.documents for reply in replies),
         sum(reply.gathered.words for reply in replies),
         dict(zip(terms, totals, strict=True)),
@@ -60,9 +64,11 @@ class StatisticsCache:
     ) -> Statistics | None:
         """While an index keeps changing, it is cheaper to gather first than to be refused."""
         known = self._known.get(index)
-        if known is None or known.changing or list(known.statistics.versions) != targets:
+        if known is None or known.changing:
             return None
         held = known.statistics
+        if held.versions.keys() != {shard for target in targets for shard in target.shards}:
+            return None
         missing = list(filterfalse(held.frequencies.__contains__, terms))
         if missing and (known.words is None or min(missing) < FIRST_WORD):
             known.misses += known.words is None

@@ -66,6 +66,10 @@ class Damaged(Unavailable):
     """A stored file fails its checks, or is from a newer release. The message names it."""
 
 
+class NotReady(Unavailable):
+    """A copy cannot answer until a failover or a split is over, so a coordinator tries again."""
+
+
 class Failure(NamedTuple):
     """A document that `add` refused, and its place among those given, from 0."""
 

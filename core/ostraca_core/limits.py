@@ -26,6 +26,8 @@ SHARDS = 1024
 REQUEST_ID_BYTES = 32
 
 DEFAULT_TIMEOUT_SECONDS = 30.0
+# How long one of several coordinators may read by a map after it last found it current.
+LEASE_SECONDS = 0.5
 
 # A restore fills an index named "NAME~SUFFIX", which stays unlisted until it is renamed.
 STAGING_MARK = "~"

@@ -9,13 +9,15 @@ from typing import Any, Protocol
 import grpc
 
 from ostraca_core import rpc
-from ostraca_core.errors import OstracaError, Unavailable
+from ostraca_core.errors import DeadlineExceeded, OstracaError, Unavailable
 from ostraca_core.security import Credentials
 from ostraca_core.streams import Outbox
 from ostraca_protos import cluster_pb2 as pb
 
 _METHODS = pb.DESCRIPTOR.services_by_name["ShardServer"].methods_by_name
-_STREAMED = ("gather", "search", "fetch")
+_STREAMED = ("gather", "search", "fetch", "replicate", "settle")
+
+TIMED_OUT = pb.Reply(error=DeadlineExceeded("it did not answer in time").to_wire())
 
 
 class Link(Protocol):
@@ -23,6 +25,29 @@ class Link(Protocol):
         """Any failure comes back as the reply's error. The caller cancels what takes too long."""
 
     async def close(self) -> None: ...
+
+
+class Links:
+    """One link to each address, made when first needed."""
+
+    def __init__(self, connect: Callable[[str], Link]) -> None:
+        self._connect = connect
+        self._links: dict[str, Link] = {}
+
+    def __getitem__(self, address: str) -> Link:
+        if address not in self._links:
+            self._links[address] = self._connect(address)
+        return self._links[address]
+
+    async def ask(self, address: str, call: pb.Call) -> pb.Reply:
+        """Make one call, and wait no longer than its timeout."""
+        try:
+            return await asyncio.wait_for(self[address].call(call), call.timeout_seconds)
+        except TimeoutError:
+            return TIMED_OUT
+
+    async def close(self) -> None:
+        await asyncio.gather(*(link.close() for link in self._links.values()))
 
 
 class LocalLink:

@@ -425,6 +425,22 @@ class CreateIndexRequest(_message.Message):
     replicas: int
     def __init__(self, index: _Optional[str] = ..., schema: _Optional[_Union[Schema, _Mapping]] = ..., shards: _Optional[int] = ..., replicas: _Optional[int] = ...) -> None: ...
 
+class RebalanceRequest(_message.Message):
+    __slots__ = ("index", "shards", "replicas")
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    SHARDS_FIELD_NUMBER: _ClassVar[int]
+    REPLICAS_FIELD_NUMBER: _ClassVar[int]
+    index: str
+    shards: int
+    replicas: int
+    def __init__(self, index: _Optional[str] = ..., shards: _Optional[int] = ..., replicas: _Optional[int] = ...) -> None: ...
+
+class ServerAddress(_message.Message):
+    __slots__ = ("address",)
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    address: str
+    def __init__(self, address: _Optional[str] = ...) -> None: ...
+
 class RenameIndexRequest(_message.Message):
     __slots__ = ("index", "new_name", "replace")
     INDEX_FIELD_NUMBER: _ClassVar[int]

@@ -23,24 +23,23 @@ _sym_db = _symbol_database.Default()
 
 
 from ostraca_protos import cluster_pb2 as ostraca__protos_dot_cluster__pb2
-from ostraca_protos import ostraca_pb2 as ostraca__protos_dot_ostraca__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1costraca_protos/storage.proto\x12\x0fostraca.storage\x1a\x1costraca_protos/cluster.proto\x1a\x1costraca_protos/ostraca.proto\"C\n\x0bServerState\x12\n\n\x02id\x18\x01 \x01(\t\x12(\n\x03map\x18\x02 \x01(\x0b\x32\x1b.ostraca.cluster.ClusterMap\"G\n\x07Receipt\x12\x12\n\nrequest_id\x18\x01 \x01(\x0c\x12(\n\x08response\x18\x02 \x01(\x0b\x32\x16.ostraca.WriteResponse\"R\n\tLogRecord\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0c\n\x04\x64ocs\x18\x02 \x03(\x0c\x12*\n\x08receipts\x18\x03 \x03(\x0b\x32\x18.ostraca.storage.Receipt\"\xa1\x01\n\x08Manifest\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x33\n\x08segments\x18\x02 \x03(\x0b\x32!.ostraca.storage.Manifest.Segment\x12\x10\n\x08receipts\x18\x04 \x01(\x0c\x1a<\n\x07Segment\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x10\n\x08\x63hecksum\x18\x02 \x01(\x06\x12\x0f\n\x07\x64\x65leted\x18\x03 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1costraca_protos/storage.proto\x12\x0fostraca.storage\x1a\x1costraca_protos/cluster.proto\"C\n\x0bServerState\x12\n\n\x02id\x18\x01 \x01(\t\x12(\n\x03map\x18\x02 \x01(\x0b\x32\x1b.ostraca.cluster.ClusterMap\"J\n\x07Receipt\x12\x12\n\nrequest_id\x18\x01 \x01(\x0c\x12+\n\x04part\x18\x02 \x01(\x0b\x32\x1d.ostraca.cluster.Written.Part\"`\n\tLogRecord\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0c\n\x04\x64ocs\x18\x02 \x03(\x0c\x12*\n\x08receipts\x18\x03 \x03(\x0b\x32\x18.ostraca.storage.Receipt\x12\x0c\n\x04term\x18\x04 \x01(\x04\"\xaf\x01\n\x08Manifest\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x33\n\x08segments\x18\x02 \x03(\x0b\x32!.ostraca.storage.Manifest.Segment\x12\x0c\n\x04term\x18\x03 \x01(\x04\x12\x10\n\x08receipts\x18\x04 \x01(\x0c\x1a<\n\x07Segment\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x10\n\x08\x63hecksum\x18\x02 \x01(\x06\x12\x0f\n\x07\x64\x65leted\x18\x03 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'ostraca_protos.storage_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_SERVERSTATE']._serialized_start=109
-  _globals['_SERVERSTATE']._serialized_end=176
-  _globals['_RECEIPT']._serialized_start=178
-  _globals['_RECEIPT']._serialized_end=249
-  _globals['_LOGRECORD']._serialized_start=251
-  _globals['_LOGRECORD']._serialized_end=333
-  _globals['_MANIFEST']._serialized_start=336
-  _globals['_MANIFEST']._serialized_end=497
-  _globals['_MANIFEST_SEGMENT']._serialized_start=437
-  _globals['_MANIFEST_SEGMENT']._serialized_end=497
+  _globals['_SERVERSTATE']._serialized_start=79
+  _globals['_SERVERSTATE']._serialized_end=146
+  _globals['_RECEIPT']._serialized_start=148
+  _globals['_RECEIPT']._serialized_end=222
+  _globals['_LOGRECORD']._serialized_start=224
+  _globals['_LOGRECORD']._serialized_end=320
+  _globals['_MANIFEST']._serialized_start=323
+  _globals['_MANIFEST']._serialized_end=498
+  _globals['_MANIFEST_SEGMENT']._serialized_start=438
+  _globals['_MANIFEST_SEGMENT']._serialized_end=498
 # @@protoc_insertion_point(module_scope)

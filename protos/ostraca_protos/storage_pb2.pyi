@@ -1,5 +1,4 @@
 from ostraca_protos import cluster_pb2 as _cluster_pb2
-from ostraca_protos import ostraca_pb2 as _ostraca_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -17,25 +16,27 @@ class ServerState(_message.Message):
     def __init__(self, id: _Optional[str] = ..., map: _Optional[_Union[_cluster_pb2.ClusterMap, _Mapping]] = ...) -> None: ...
 
 class Receipt(_message.Message):
-    __slots__ = ("request_id", "response")
+    __slots__ = ("request_id", "part")
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
-    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    PART_FIELD_NUMBER: _ClassVar[int]
     request_id: bytes
-    response: _ostraca_pb2.WriteResponse
-    def __init__(self, request_id: _Optional[bytes] = ..., response: _Optional[_Union[_ostraca_pb2.WriteResponse, _Mapping]] = ...) -> None: ...
+    part: _cluster_pb2.Written.Part
+    def __init__(self, request_id: _Optional[bytes] = ..., part: _Optional[_Union[_cluster_pb2.Written.Part, _Mapping]] = ...) -> None: ...
 
 class LogRecord(_message.Message):
-    __slots__ = ("ids", "docs", "receipts")
+    __slots__ = ("ids", "docs", "receipts", "term")
     IDS_FIELD_NUMBER: _ClassVar[int]
     DOCS_FIELD_NUMBER: _ClassVar[int]
     RECEIPTS_FIELD_NUMBER: _ClassVar[int]
+    TERM_FIELD_NUMBER: _ClassVar[int]
     ids: _containers.RepeatedScalarFieldContainer[str]
     docs: _containers.RepeatedScalarFieldContainer[bytes]
     receipts: _containers.RepeatedCompositeFieldContainer[Receipt]
-    def __init__(self, ids: _Optional[_Iterable[str]] = ..., docs: _Optional[_Iterable[bytes]] = ..., receipts: _Optional[_Iterable[_Union[Receipt, _Mapping]]] = ...) -> None: ...
+    term: int
+    def __init__(self, ids: _Optional[_Iterable[str]] = ..., docs: _Optional[_Iterable[bytes]] = ..., receipts: _Optional[_Iterable[_Union[Receipt, _Mapping]]] = ..., term: _Optional[int] = ...) -> None: ...
 
 class Manifest(_message.Message):
-    __slots__ = ("sequence", "segments", "receipts")
+    __slots__ = ("sequence", "segments", "term", "receipts")
     class Segment(_message.Message):
         __slots__ = ("number", "checksum", "deleted")
         NUMBER_FIELD_NUMBER: _ClassVar[int]
@@ -47,8 +48,10 @@ class Manifest(_message.Message):
         def __init__(self, number: _Optional[int] = ..., checksum: _Optional[int] = ..., deleted: _Optional[bytes] = ...) -> None: ...
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     SEGMENTS_FIELD_NUMBER: _ClassVar[int]
+    TERM_FIELD_NUMBER: _ClassVar[int]
     RECEIPTS_FIELD_NUMBER: _ClassVar[int]
     sequence: int
     segments: _containers.RepeatedCompositeFieldContainer[Manifest.Segment]
+    term: int
     receipts: bytes
-    def __init__(self, sequence: _Optional[int] = ..., segments: _Optional[_Iterable[_Union[Manifest.Segment, _Mapping]]] = ..., receipts: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, sequence: _Optional[int] = ..., segments: _Optional[_Iterable[_Union[Manifest.Segment, _Mapping]]] = ..., term: _Optional[int] = ..., receipts: _Optional[bytes] = ...) -> None: ...

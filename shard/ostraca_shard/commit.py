@@ -1,18 +1,20 @@
 """Working out what the writes that share a commit change."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import compress, count, repeat
 from operator import itemgetter
 
 import msgspec
+import numpy as np
 
 from ostraca_core.errors import InvalidRequest
+from ostraca_core.hashing import Span
 from ostraca_core.limits import MIB
 from ostraca_core.schema import Schema
-from ostraca_protos.cluster_pb2 import Write
+from ostraca_protos.cluster_pb2 import Write, Written
 from ostraca_protos.ostraca_pb2 import WriteResponse
 from ostraca_protos.storage_pb2 import LogRecord, Receipt
-from ostraca_shard.index.build import Additions
+from ostraca_shard.index.build import Additions, short_hashes
 from ostraca_shard.index.fields import FieldValues, parse_document
 from ostraca_shard.index.reading import take_strings
 from ostraca_shard.search.columns import filter_bits
@@ -29,17 +31,14 @@ _SO_FAR = b" so far"
 
 
 class Commit:
-    def __init__(
-        self, schema: Schema, view: View, receipts: Receipts, store: Callable[["Commit"], View]
-    ) -> None:
-        """`store` applies the changes so far, and returns the view after them."""
-        self._schema = schema
+    def __init__(self, schema: Schema, span: Span, view: View, receipts: Receipts) -> None:
+        self._schema, self._span = schema, span
         self._earlier_receipts = receipts
-        self._store = store
-        self._responses: dict[bytes, WriteResponse] = {}
-        self._begin(view)
+        self._answers: dict[bytes, Written] = {}
+        self.begin(view)
 
-    def _begin(self, view: View) -> None:
+    def begin(self, view: View) -> None:
+        """Start afresh, on a view that has the changes so far."""
         self._view = view
         self.changes: dict[str, bytes] = {}  # Each id's last document, or DELETED.
         self.receipts: dict[bytes, Receipt] = {}
@@ -47,47 +46,60 @@ class Commit:
         self._numbers: dict[str, int] = {}  # Of each id's last document, in `_fields`.
         self._size = 0
 
-    def _make_room(self) -> None:
+    @property
+    def is_full(self) -> bool:
         """Small patches can merge into large documents, and a log holds many commits."""
-        if self._size > _MOST_BYTES:
-            self._begin(self._store(self))
+        return self._size > _MOST_BYTES
 
-    def include(self, write: Write) -> WriteResponse:
-        """A write with filters must come first, since it sees only what is committed.
+    def include(self, write: Write, answers: list[Written]) -> Iterator[None]:
+        """Add a write's changes, and its answer to the list. Yields whenever it is full.
 
-        One with neither ids nor filters only asks what its request id was answered before.
+        A write with filters must come first, since it sees only what is committed. One with
+        neither ids nor filters only asks what its request id was answered before.
         """
-        request_id = write.request_id
-        earlier = self._responses.get(request_id) or self._earlier_receipts.find(request_id)
-        if earlier is not None:
-            return earlier
-        response = WriteResponse()
+        id, span = write.request_id, self._span
+        answer = self._answers.get(id) or Written(parts=self._earlier_receipts.find(id))
+        answers.append(answer)
+        done = [Span(part.first, part.last) for part in answer.parts]
+        if any(each.covers(span) for each in done) or not (write.ids or write.filters):
+            return
+        if done:
+            write = _outside(write, done)
+        part = answer.parts.add(first=span.first, last=span.last)
         if write.merge or write.filters:
-            response = self._earlier_receipts.find(request_id + _SO_FAR) or response
-            for _ in self._merge(write, response) if write.docs else self._purge(write, response):
-                if self._size > _MOST_BYTES and request_id:
-                    self.receipts[request_id + _SO_FAR] = receipt_for(
-                        request_id + _SO_FAR, response
-                    )
-                self._make_room()
+            for begun in self._earlier_receipts.find(id + _SO_FAR)[:1]:
+                if (begun.first, begun.last) == span:
+                    part.CopyFrom(begun)
+            for _ in (
+                self._purge(write, part.response, done)
+                if write.filters
+                else self._merge(write, part.response)
+            ):
+                if self.is_full:
+                    self._sign(id and id + _SO_FAR, part)
+                    yield
         elif write.docs:
-            self._add(list(write.ids), list(write.docs), response)
+            self._add(list(write.ids), list(write.docs), part.response)
         else:
-            self._delete(list(write.ids), response)
-        if request_id and (write.ids or write.filters):
-            self._responses[request_id] = response
-            self.receipts[request_id] = receipt_for(request_id, response)
-        return response
+            self._delete(list(write.ids), part.response)
+        for failure in part.response.failures:
+            failure.position = write.positions[failure.position]
+        if id:
+            self._answers[id] = answer
+        self._sign(id, part)
+
+    def _sign(self, request_id: bytes, part: Written.Part) -> None:
+        if request_id:
+            self.receipts[request_id] = receipt_for(request_id, part)
 
     def replay(self, record: LogRecord) -> None:
-        self._make_room()
         self._size += record.ByteSize()
         self.changes.update(zip(record.ids, record.docs, strict=True))
         self.receipts.update((receipt.request_id, receipt) for receipt in record.receipts)
 
-    def record(self) -> LogRecord:
+    def record(self, term: int) -> LogRecord:
         return LogRecord(
-            ids=self.changes, docs=self.changes.values(), receipts=self.receipts.values()
+            ids=self.changes, docs=self.changes.values(), receipts=self.receipts.values(), term=term
         )
 
     def additions(self) -> Additions:
@@ -121,7 +133,7 @@ class Commit:
             ahead = write.ids[first : first + _LONGEST_RUN]
             run: dict[str, bytes] = {}
             for id, reference in zip(ahead, self._find(ahead), strict=True):
-                if id in run or self._size > _MOST_BYTES:
+                if id in run or self.is_full:
                     break
                 run[id] = self._merged(id, write.docs[first + len(run)], reference)
                 self._size += len(run[id])
@@ -148,11 +160,13 @@ class Commit:
                 deleted += 1
         response.count += deleted
 
-    def _purge(self, write: Write, response: WriteResponse) -> Iterator[None]:
+    def _purge(self, write: Write, response: WriteResponse, done: list[Span]) -> Iterator[None]:
         """Delete what passes the filters. Yields before each run of ids."""
         for live in self._view.live:
             docs = set_bits(filter_bits(live.segment, write.filters))
             docs = docs[live.is_live(docs)]
+            for span in done:
+                docs = docs[~np.isin(docs, live.segment.docs_in(span))]
             for first in range(0, len(docs), _LONGEST_RUN):
                 yield
                 ids = take_strings(live.segment.ids, docs[first : first + _LONGEST_RUN])
@@ -160,3 +174,16 @@ class Commit:
                 self.changes.update(zip(map(bytes.decode, spelled), repeat(DELETED)))
                 response.count += len(spelled)
                 self._size += len(ids.data) + _BYTES_PER_DELETION * len(spelled)
+
+
+def _outside(write: Write, done: list[Span]) -> Write:
+    """What is left of a retried write that some of this shard's parents applied."""
+    hashes = short_hashes(list(map(str.encode, write.ids))).tolist()
+    left = [not any(first <= hash <= last for first, last in done) for hash in hashes]
+    return Write(
+        merge=write.merge,
+        filters=write.filters,
+        ids=compress(write.ids, left),
+        docs=compress(write.docs, left),
+        positions=compress(write.positions, left),
+    )

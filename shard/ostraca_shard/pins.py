@@ -15,12 +15,14 @@ class Pins:
         self._current: dict[_Shards, View] = {}
         self._pinned: dict[tuple[_Shards, tuple[int, ...]], tuple[View, float]] = {}
 
-    def view_for(self, call: Call, snapshots: Sequence[Snapshot]) -> View | None:
+    def view_for(
+        self, call: Call, snapshots: Sequence[Snapshot], numbers: Sequence[int]
+    ) -> View | None:
         """Returns None if the versions that the call names have passed."""
         shards = (call.index, *call.shards)
         view = self._current.get(shards)
-        if view is None or not all(map(is_, view.snapshots, snapshots)):
-            view = self._current[shards] = View(snapshots)
+        if view is None or view.numbers != numbers or not all(map(is_, view.snapshots, snapshots)):
+            view = self._current[shards] = View(snapshots, numbers)
         versions = list(call.versions)
         if not versions or versions == view.versions:
             return view

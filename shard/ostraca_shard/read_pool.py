@@ -21,6 +21,9 @@ class ReadPool:
         self._threads = threads
         self._arrivals: dict[object, float] = {}  # Of what is running, and then what is queued.
 
+    def __len__(self) -> int:
+        return len(self._arrivals)
+
     async def run(
         self, work: Callable[[], Result], timeout: float, may_refuse: bool = True
     ) -> Result:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ostraca_core import serving, streams
 from ostraca_core.addresses import check_can_listen
+from ostraca_core.link import grpc_links
 from ostraca_core.security import Need, Security
 from ostraca_protos import cluster_pb2 as pb
 from ostraca_shard.service import ShardService
@@ -18,7 +19,7 @@ async def serve(
     """Run until SIGINT or SIGTERM. `announce` gets the address once calls are being answered."""
     security.check_may_listen(listen, Need.CLUSTER)
     check_can_listen(listen)
-    service = ShardService(data)
+    service = ShardService(data, grpc_links(security.for_peers()), zone)
     service.start()
     stopping = serving.stop_signal()
 

@@ -7,16 +7,20 @@ beside it one other may merge files.
 import io
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from ostraca_core.analysis.analyzer import analysis_for
 from ostraca_core.errors import Unavailable
+from ostraca_core.hashing import Span
 from ostraca_core.schema import Schema
-from ostraca_protos.cluster_pb2 import Write
-from ostraca_protos.ostraca_pb2 import ShardStats, WriteResponse
+from ostraca_protos.cluster_pb2 import Write, Written
+from ostraca_protos.ostraca_pb2 import ShardStats
+from ostraca_protos.storage_pb2 import LogRecord, Manifest, Receipt
 from ostraca_shard.commit import Commit
 from ostraca_shard.index.build import build_segment
 from ostraca_shard.index.layout import DOC_MASK, SEGMENT_SHIFT
@@ -25,9 +29,11 @@ from ostraca_shard.index.merge_policy import Candidate, choose_merge
 from ostraca_shard.index.segment import LiveSegment, Segment
 from ostraca_shard.index.store import codec_for
 from ostraca_shard.jit import U32
+from ostraca_shard.replication.duty import Mark
 from ostraca_shard.search.view import NOT_FOUND, Snapshot, View
 from ostraca_shard.settings import Settings
-from ostraca_shard.storage.shard_files import ShardFiles
+from ostraca_shard.storage.receipts import Receipts
+from ostraca_shard.storage.shard_files import ShardFiles, manifest_entry
 
 # See choose_merge. A quiet shard merges harder, since fewer segments search faster.
 _MEMORY_MERGE_FACTOR = 4
@@ -41,62 +47,123 @@ class Closed(Exception):
     """The shard was closed in the middle of a merge."""
 
 
+class _Change(NamedTuple):
+    """Commits that are indexed, and ready to be shown."""
+
+    mark: Mark
+    ids: list[bytes]  # Whose old documents go.
+    segment: Segment | None
+    receipts: list[Receipt]
+
+
 class Shard:
-    def __init__(self, id: int, folder: Path, schema: Schema, settings: Settings) -> None:
-        """Open a shard's folder, and replay its log. Raises Damaged, naming the file."""
-        self.schema = schema
-        self._settings = settings
+    def __init__(
+        self, folder: Path, schema: Schema, span: Span, settings: Settings, alone: bool
+    ) -> None:
+        """Open a shard's folder, and replay its log. Raises Damaged, naming the file.
+
+        Unless this copy is `alone`, the last commit may be undecided, and is left pending.
+        """
+        self.schema, self.settings, self._span = schema, settings, span
         self._files = ShardFiles(folder)
         self._lock = threading.RLock()
         self._merge_lock = threading.Lock()
         self._closed = self._log_in_doubt = False
         self._superseded: list[Path] = []
+        self._pending: _Change | None = None
+        self.pending_record = b""
         self.last_write = time.monotonic()
 
-        stored = self._files.read()
-        self._files.remove_leftovers(stored.segments)
-        self._log = stored.log
+        manifest, segments, self._log, records = self._files.read()
+        self._files.remove_leftovers(segments)
         self._log.settle()
-        self._flushed = stored.sequence
-        self._receipts = stored.receipts
-        self.snapshot = Snapshot(id, stored.sequence, tuple(stored.segments))
-        commit = Commit(schema, View([self.snapshot]), self._receipts, self._restore)
-        for record in stored.records:
-            commit.replay(record)
-        self._restore(commit)
+        self._receipts = Receipts(manifest.receipts)
+        self._flushed = self.mark = Mark(manifest.sequence, manifest.term)  # The last published.
+        self.snapshot = Snapshot(manifest.sequence, tuple(segments))
+        self._replay(records if alone else records[:-1])
+        if records and not alone:
+            self._pending, self.pending_record = self._read(records[-1]), records[-1]
 
-    def commit(self, writes: Sequence[Write]) -> list[WriteResponse]:
-        """Apply writes in order, with one sync. On return they are durable and searchable."""
+    @property
+    def pending(self) -> Mark | None:
+        """The commit that is in the log, and not yet searchable."""
+        change = self._pending
+        return change and change.mark
+
+    @property
+    def end(self) -> Mark:
+        return self.pending or self.mark
+
+    def stage(self, writes: Sequence[Write], term: int) -> Iterator[list[Written]]:
+        """Log writes in order, mostly as one commit, yielding after each for it to be published.
+
+        The last step yields the answers, and any before it nothing.
+        """
+        self._make_room()
+        commit = self._new_commit()
+        answers: list[Written] = []
+        for write in writes:
+            for _ in commit.include(write, answers):
+                self._log_commit(commit, term)
+                yield []
+                self.tidy()
+                commit.begin(View([self.snapshot]))
+        self._log_commit(commit, term)
+        yield answers
+
+    def commit(self, writes: Sequence[Write], term: int) -> list[Written]:
+        """For a shard with no other copy. On return the writes are durable and searchable."""
+        for answers in self.stage(writes, term):  # noqa: B007
+            self.publish()
+        return answers
+
+    def append(self, records: Sequence[bytes]) -> None:
+        """Log the primary's commits. All but the last are decided, and so published."""
+        self._make_room()
+        if decided := records[:-1]:
+            self._log.append(*decided)
+            self._replay(decided)
+        self._hold(self._read(records[-1]), records[-1])
+
+    def publish(self) -> None:
+        if self._pending:
+            self._show(self._pending)
+            self._pending, self.pending_record = None, b""
+
+    def discard(self) -> None:
+        """Drop the pending commit, which a new primary never had."""
+        self._pending, self.pending_record, self._log_in_doubt = None, b"", True
+        self.flush()
+
+    def image(self) -> tuple[Manifest, tuple[LiveSegment, ...]]:
+        """Flush, and return all that is published as a manifest and its segments."""
         with self._lock:
-            if self._closed:
-                raise Unavailable("the shard is closed")
-            # Normally a flush follows the commit that made it due. If it failed, memory is full.
-            if self._log.size > 2 * self._settings.flush_bytes or self._log_in_doubt:
-                self.flush()
-            commit = Commit(self.schema, View([self.snapshot]), self._receipts, self._store_part)
-            responses = [commit.include(write) for write in writes]
-            self._store(commit)
-            self.last_write = time.monotonic()
-            return responses
+            self.flush()
+            return self._manifest(self.mark), self.snapshot.segments
+
+    def files_held(self) -> AbstractContextManager[object]:
+        """While this lasts, no merge deletes a file."""
+        return self._lock
 
     def tidy(self) -> None:
         """After a commit is answered: flush if that is due, or compact what is in memory."""
         with self._lock:
-            if self._log.size > self._settings.flush_bytes:
+            if self._log.size > self.settings.flush_bytes:
                 self.flush()
             if sources := self._memory_to_merge():
                 self._replace(sources, *self._merge(sources, to_disk=False))
 
     def flush(self) -> None:
-        """Write everything in memory to one segment file, and start an empty log."""
+        """Write what is in memory to one segment file. The new log has only what is pending."""
         with self._lock:
             if not self._closed and self.needs_flush:
                 sources = self._held(on_disk=False)
                 self._replace(sources, *self._merge(sources, to_disk=True))
-                self._save(self._log.sequence)
+                self._save(self.mark)
                 # A failure here leaves either log in place, so commits wait for a retry.
                 self._log_in_doubt = True
-                self._log = self._files.start_log(self._flushed)
+                carried = [self.pending_record] if self._pending else []
+                self._log = self._files.start_log(self.mark.sequence, carried)
                 self._log_in_doubt = False
 
     def merge_files(self, idle: bool) -> None:
@@ -111,11 +178,11 @@ class Shard:
 
     @property
     def needs_flush(self) -> bool:
-        return self._log.sequence > self._log.base
+        return self.mark.sequence > self._log.base or self._log_in_doubt
 
     @property
     def needs_tidying(self) -> bool:
-        return self._log.size > self._settings.flush_bytes or bool(self._memory_to_merge())
+        return self._log.size > self.settings.flush_bytes or bool(self._memory_to_merge())
 
     def needs_merge(self, idle: bool) -> bool:
         return bool(self._files_to_merge(idle))
@@ -123,7 +190,6 @@ class Shard:
     def stats(self) -> ShardStats:
         segments = self.snapshot.segments
         return ShardStats(
-            shard=self.snapshot.shard,
             documents=sum(live.documents for live in segments),
             words=sum(live.words for live in segments),
             disk_bytes=self._log.size + sum(live.segment.size for live in self._held(on_disk=True)),
@@ -147,44 +213,66 @@ class Shard:
     def _files_to_merge(self, idle: bool) -> list[LiveSegment]:
         return _choose(self._held(on_disk=True), _IDLE_MERGE_FACTOR if idle else _BUSY_MERGE_FACTOR)
 
-    def _store(self, commit: Commit) -> None:
+    def _make_room(self) -> None:
+        if self._closed:
+            raise Unavailable("the shard is closed")
+        # Normally a flush follows the commit that made it due. If it failed, memory is full.
+        if self._log.size > 2 * self.settings.flush_bytes or self._log_in_doubt:
+            self.flush()
+
+    def _new_commit(self) -> Commit:
+        return Commit(self.schema, self._span, View([self.snapshot]), self._receipts)
+
+    def _log_commit(self, commit: Commit, term: int) -> None:
         if commit.changes or commit.receipts:
-            # Built first, so that nothing enters the log that could not be replayed.
-            segment = self._build(commit)
-            self._log.append(commit.record().SerializeToString())
-            self._publish(commit, segment)
+            change = self._build(commit, Mark(self.mark.sequence + 1, term))
+            self._hold(change, commit.record(term).SerializeToString())
 
-    def _store_part(self, commit: Commit) -> View:
-        self._store(commit)
-        self.tidy()
-        return View([self.snapshot])
+    def _hold(self, change: _Change, record: bytes) -> None:
+        """It is built first, so that nothing enters the log that could not be replayed."""
+        self._log.append(record)
+        self._pending, self.pending_record = change, record
+        self.last_write = time.monotonic()
 
-    def _restore(self, commit: Commit) -> View:
-        self._publish(commit, self._build(commit))
-        return View([self.snapshot])
+    def _read(self, *records: bytes) -> _Change:
+        """Index the commits that follow the published ones, or as many of them as go together."""
+        commit, mark = self._new_commit(), self.mark
+        for record in map(LogRecord.FromString, records):
+            commit.replay(record)
+            mark = Mark(mark.sequence + 1, record.term)
+            if commit.is_full:
+                break
+        return self._build(commit, mark)
 
-    def _build(self, commit: Commit) -> Segment | None:
-        additions = commit.additions()
-        if not additions.ids:
-            return None
-        codecs = [live.segment.codec for live in self.snapshot.segments] or [codec_for(b"")]
-        codec = max(codecs, key=lambda each: len(each.dictionary)).retrained(additions.docs)
-        analysis = analysis_for(self.schema.analyzer)
-        return build_segment(additions, analysis, codec, self._settings.block_shift)
+    def _replay(self, records: Sequence[bytes]) -> None:
+        first = self.mark.sequence
+        while left := records[self.mark.sequence - first :]:
+            self._show(self._read(*left))
 
-    def _publish(self, commit: Commit, segment: Segment | None) -> None:
+    def _build(self, commit: Commit, mark: Mark) -> _Change:
+        additions, segment = commit.additions(), None
+        if additions.ids:
+            codecs = [live.segment.codec for live in self.snapshot.segments] or [codec_for(b"")]
+            codec = max(codecs, key=lambda each: len(each.dictionary)).retrained(additions.docs)
+            analysis = analysis_for(self.schema.analyzer)
+            segment = build_segment(additions, analysis, codec, self.settings.block_shift)
+        ids = list(map(str.encode, commit.changes))
+        return _Change(mark, ids, segment, list(commit.receipts.values()))
+
+    def _show(self, change: _Change) -> None:
         """Delete the old copies of the changed ids, and show that and the new segment at once."""
-        view = View([self.snapshot])
-        old = view.find(list(map(str.encode, commit.changes)))
-        old = old[old != NOT_FOUND]
-        segments, owners = list(view.live), old >> SEGMENT_SHIFT
-        for number in set(owners.tolist()):
-            segments[number] = segments[number].without(old[owners == number] & DOC_MASK)
-        if segment:
-            segments.append(LiveSegment.whole(segment))
-        self.snapshot = Snapshot(self.snapshot.shard, self._log.sequence, tuple(segments))
-        for receipt in commit.receipts.values():
-            self._receipts.add(receipt)
+        with self._lock:
+            view = View([self.snapshot])
+            old = view.find(change.ids)
+            old = old[old != NOT_FOUND]
+            segments, owners = list(view.live), old >> SEGMENT_SHIFT
+            for number in set(owners.tolist()):
+                segments[number] = segments[number].without(old[owners == number] & DOC_MASK)
+            if change.segment:
+                segments.append(LiveSegment.whole(change.segment))
+            self.snapshot, self.mark = Snapshot(change.mark.sequence, tuple(segments)), change.mark
+            for receipt in change.receipts:
+                self._receipts.add(receipt)
 
     def _merge(self, sources: list[LiveSegment], to_disk: bool) -> tuple[Segment | None, list[U32]]:
         """Return the merged segment, if any document is left, and where each document went."""
@@ -197,7 +285,7 @@ class Shard:
             for live in sources:
                 live.segment.release_pages()
 
-        shift = self._settings.block_shift
+        shift = self.settings.block_shift
         if not to_disk:
             sink = io.BytesIO()
             codec, new_docs = merge_segments(sources, sink, shift, False, between_chunks)
@@ -220,10 +308,15 @@ class Shard:
             current[merged] = LiveSegment.whole(merged).without(np.concatenate(late))
         self.snapshot = self.snapshot._replace(segments=tuple(current.values()))
 
-    def _save(self, sequence: int) -> None:
+    def _manifest(self, mark: Mark) -> Manifest:
+        """The segments that are files. Their deletions, and the receipts, may be past the mark."""
+        entries = map(manifest_entry, self._held(on_disk=True))
+        return Manifest(**mark._asdict(), segments=entries, receipts=bytes(self._receipts))
+
+    def _save(self, mark: Mark) -> None:
         """Write the manifest, and only then delete the files that it no longer names."""
-        self._files.write_manifest(sequence, self.snapshot.segments, self._receipts)
-        self._flushed = sequence
+        self._files.write_manifest(self._manifest(mark))
+        self._flushed = mark
         while self._superseded:
             self._superseded.pop().unlink(missing_ok=True)
 

@@ -2,17 +2,16 @@
 
 import asyncio
 import logging
+import os
 import time
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Executor
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
 
 from ostraca_core import limits
-from ostraca_core.errors import DeadlineExceeded, OstracaError, Overloaded, Unavailable
-from ostraca_protos.cluster_pb2 import Write
-from ostraca_protos.ostraca_pb2 import WriteResponse
-from ostraca_shard.settings import Settings
+from ostraca_core.errors import DeadlineExceeded, NotReady, OstracaError, Overloaded, Unavailable
+from ostraca_protos.cluster_pb2 import Write, Written
 from ostraca_shard.shard import Closed, Shard
 
 _COMMIT_BYTES = 4 * limits.MIB
@@ -22,76 +21,118 @@ _RETRY_SECONDS = 2.0
 logger = logging.getLogger("ostraca.shard")
 
 
+Result = TypeVar("Result")
+
+
+class Threads:
+    """Those that a server's shards share."""
+
+    def __init__(self) -> None:
+        self.commits = ThreadPoolExecutor((os.cpu_count() or 1) + 2, "commit")
+        self.merges = ThreadPoolExecutor(1, "merge")
+
+    def run(self, work: Callable[[], Result]) -> asyncio.Future[Result]:
+        return asyncio.get_running_loop().run_in_executor(self.commits, work)
+
+    def close(self) -> None:
+        for executor in (self.commits, self.merges):
+            executor.shutdown(cancel_futures=True)
+
+
 class _Queued(NamedTuple):
     write: Write
     size: int
     deadline: float
-    answer: asyncio.Future[WriteResponse]
+    answer: asyncio.Future[Written]
 
 
 class Writer:
     """Writes that arrive during a commit share the next one, and its sync."""
 
     def __init__(
-        self, shard: Shard, settings: Settings, commits: Executor, merges: Executor
+        self,
+        shard: Shard,
+        commit: Callable[[list[Write]], Awaitable[list[Written]]],
+        threads: Threads,
     ) -> None:
-        self.shard = shard
-        self._settings = settings
-        self._commits, self._merges = commits, merges
+        self.shard, self.run = shard, threads.run
+        self.turn = asyncio.Lock()  # Held by whoever changes the log.
+        self.queued_bytes = 0
+        self._commit, self._threads = commit, threads
         self._queue: deque[_Queued] = deque()
-        self._queued_bytes = 0
         # The writer owns these tasks, so that a caller's deadline cannot cancel a commit halfway.
         self._committing: asyncio.Task[None] | None = None
         self._merging: asyncio.Task[None] | None = None
         self._resting_until = 0.0
-        self._settled = False
+        self._settled = self._closed = False
 
-    def write(self, write: Write, deadline: float) -> asyncio.Future[WriteResponse]:
-        if self._queued_bytes > _QUEUED_BYTES:
+    def write(self, write: Write, deadline: float) -> asyncio.Future[Written]:
+        if self.queued_bytes > _QUEUED_BYTES:
             raise Overloaded("too many writes are waiting for this shard")
         queued = _Queued(
             write, write.ByteSize(), deadline, asyncio.get_running_loop().create_future()
         )
         self._queue.append(queued)
-        self._queued_bytes += queued.size
-        self._settled = False
-        if _is_over(self._committing):
-            self._committing = asyncio.create_task(self._drain(flush=False))
+        self.queued_bytes += queued.size
+        self._stir()
         return queued.answer
+
+    def in_turn(self, step: Callable[[], Awaitable[Result]]) -> Awaitable[Result]:
+        """Take a step between commits. Once begun, it ends even if the caller stops waiting."""
+
+        async def take() -> Result:
+            async with self.turn:
+                if self._closed:
+                    raise NotReady("its copy has been closed")
+                result = await step()
+            self._stir()
+            return result
+
+        return asyncio.shield(take())
 
     def tick(self) -> None:
         """Start any flush or merge that is due."""
         now = time.monotonic()
         if self._settled or now < self._resting_until:
             return
-        writing = not _is_over(self._committing)
-        idle = not writing and now - self.shard.last_write >= self._settings.idle_seconds
+        writing = self.turn.locked() or not _is_over(self._committing)
+        idle = not writing and now - self.shard.last_write >= self.shard.settings.idle_seconds
         if idle and self.shard.needs_flush:
             self._committing = asyncio.create_task(self._drain(flush=True))
         elif _is_over(self._merging):
             if self.shard.needs_merge(idle):
-                merge = self._attempt(self._merges, lambda: self.shard.merge_files(idle))
+                merge = self._attempt(self._threads.merges, lambda: self.shard.merge_files(idle))
                 self._merging = asyncio.create_task(merge)
             else:
                 self._settled = idle
 
     async def close(self, flush: bool) -> None:
+        self._closed = True
         if self._committing:
             await self._committing
-        if flush and self.shard.needs_flush:
-            await self._attempt(self._commits, self.shard.flush)
-        await asyncio.get_running_loop().run_in_executor(self._commits, self.shard.close)
+        async with self.turn:
+            if flush and self.shard.needs_flush:
+                await self._attempt(self._threads.commits, self.shard.flush)
+            await self.run(self.shard.close)
         if self._merging:
             await self._merging
 
+    def _stir(self) -> None:
+        self._settled = False
+        if _is_over(self._committing):
+            self._committing = asyncio.create_task(self._drain(flush=False))
+
     async def _drain(self, flush: bool) -> None:
-        if flush:
-            await self._attempt(self._commits, self.shard.flush)
-        while self._queue:
-            if group := self._next_group():
-                await self._commit(group)
-            if self.shard.needs_tidying and time.monotonic() >= self._resting_until:
-                await self._attempt(self._commits, self.shard.tidy)
+        while True:
+            async with self.turn:
+                if group := self._next_group():
+                    await self._commit_group(group)
+                if flush or (self.shard.needs_tidying and time.monotonic() >= self._resting_until):
+                    chore = self.shard.flush if flush else self.shard.tidy
+                    await self._attempt(self._threads.commits, chore)
+            if not self._queue:
+                return
+            flush = False
 
     def _next_group(self) -> list[_Queued]:
         group: list[_Queued] = []
@@ -100,7 +141,7 @@ class Writer:
             queued = self._queue[0]
             if group and (size + queued.size > _COMMIT_BYTES or queued.write.filters):
                 break
-            self._queued_bytes -= self._queue.popleft().size
+            self.queued_bytes -= self._queue.popleft().size
             if queued.deadline < now:
                 _answer(queued, DeadlineExceeded("the write waited past its deadline"))
             else:
@@ -108,12 +149,11 @@ class Writer:
                 size += queued.size
         return group
 
-    async def _commit(self, group: list[_Queued]) -> None:
+    async def _commit_group(self, group: list[_Queued]) -> None:
         writes = [queued.write for queued in group]
-        outcomes: list[WriteResponse | Exception] = []
+        outcomes: list[Written | Exception] = []
         try:
-            loop = asyncio.get_running_loop()
-            outcomes += await loop.run_in_executor(self._commits, self.shard.commit, writes)
+            outcomes += await self._commit(writes)
         except OSError as error:
             outcomes = [Unavailable(f"the write could not be stored: {error.strerror}")] * len(
                 group
@@ -143,7 +183,7 @@ def _is_over(task: asyncio.Task[None] | None) -> bool:
     return task is None or task.done()
 
 
-def _answer(queued: _Queued, outcome: WriteResponse | Exception) -> None:
+def _answer(queued: _Queued, outcome: Written | Exception) -> None:
     if queued.answer.done():
         return
     if isinstance(outcome, Exception):

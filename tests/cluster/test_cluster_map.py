@@ -85,8 +85,8 @@ def test_a_map_offered_again_after_a_timeout_is_adopted_once(monkeypatch, tmp_pa
         adopt(folder, offered)
 
     async def offer_twice():
-        service = ShardService(tmp_path)
-        call = pb.Call(sync=pb.Sync())
+        service = ShardService(tmp_path, connect=None)
+        call = pb.Call(sync=pb.Sync(wait=True))
         server = (await service.call(call)).synced.server
         call.sync.map.CopyFrom(pb.ClusterMap(cluster="c", version=1, servers=[{"id": server}]))
         for _ in range(2):
@@ -116,8 +116,8 @@ def test_the_limit_of_1000_indexes_which_hold_no_thread_or_file_open(monkeypatch
     for number in range(999):
         request = CreateIndexRequest(index=f"index-{number}")
         cluster_map.create_index(filled, request, [filled.servers[0].id])
-    assert store.swap(store.current.version, filled)
-    store.close()
+    assert asyncio.run(store.swap(store.current.version, filled))
+    asyncio.run(store.close())
 
     with Client.local(tmp_path) as client:
         eventually(lambda: client.create_index("last"), errors=Unavailable)

@@ -7,6 +7,7 @@ import pytest
 from hand_driven import HandDriven, documents, send, stored
 from ostraca import InvalidRequest
 from ostraca._filters import conditions
+from ostraca_protos.cluster_pb2 import Written
 from ostraca_protos.ostraca_pb2 import AddRequest, DeleteRequest, WriteResponse
 from ostraca_shard.storage.receipts import MOST_BYTES, Receipts, receipt_for
 
@@ -57,12 +58,12 @@ def test_a_retried_delete_may_have_removed_the_field_that_it_filters_on(local):
 def test_receipts_are_bounded_by_bytes_and_the_oldest_go_first():
     receipts, ids = Receipts(), [number.to_bytes(16) for number in range(30_000)]
     for count, id in enumerate(ids):
-        receipts.add(receipt_for(id, WriteResponse(count=count % 100)))
+        receipts.add(receipt_for(id, Written.Part(last=1, response={"count": count % 100})))
     assert len(bytes(receipts)) <= MOST_BYTES
     reloaded = Receipts(bytes(receipts))
-    assert reloaded.find(ids[0]) is None
-    assert reloaded.find(ids[-1][:15]) is None
-    assert [reloaded.find(ids[at]).count for at in (-1, -100, -16_001)] == [99, 0, 99]
+    assert not reloaded.find(ids[0])
+    assert not reloaded.find(ids[-1][:15])
+    assert [reloaded.find(ids[at])[0].response.count for at in (-1, -100, -16_001)] == [99, 0, 99]
 
 
 def test_a_batch_of_nothing_but_failures_crowds_out_no_other_receipt():
@@ -70,10 +71,10 @@ def test_a_batch_of_nothing_but_failures_crowds_out_no_other_receipt():
     for position in range(20_000):
         response.failures.add(position=position, reason=f"{position} is wrong " * 10)
     receipts = Receipts()
-    receipts.add(receipt_for(b"small", WriteResponse(count=1)))
-    receipts.add(receipt_for(b"large", response))
-    assert receipts.find(b"small").count == 1
-    failures = receipts.find(b"large").failures
+    receipts.add(receipt_for(b"small", Written.Part(response={"count": 1})))
+    receipts.add(receipt_for(b"large", Written.Part(response=response)))
+    assert receipts.find(b"small")[0].response.count == 1
+    failures = receipts.find(b"large")[0].response.failures
     assert [failure.position for failure in failures] == list(range(20_000))
     assert failures[0] == response.failures[0]
     assert "add it alone" in failures[-1].reason

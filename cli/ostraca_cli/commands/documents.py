@@ -26,6 +26,7 @@ def index(
     fields: options.Fields = None,
     analyzer: options.AnalyzerName = None,
     shards: options.Shards = None,
+    replicas: options.Replicas = None,
     id_field: options.IdField = None,
     format: options.Format = None,
     encoding: options.Encoding = None,
@@ -44,7 +45,11 @@ def index(
         if name not in client.list_indexes():
             with contextlib.suppress(AlreadyExists):  # Another `index` came first.
                 client.create_index(
-                    name, fields=schema.fields, analyzer=schema.analyzer, shards=shards
+                    name,
+                    fields=schema.fields,
+                    analyzer=schema.analyzer,
+                    shards=shards,
+                    replicas=replicas,
                 )
         existing = target.stats()
         if conflict := _conflict(existing, schema, analyzer, shards):

@@ -15,13 +15,16 @@ def create(
     fields: options.Fields = None,
     analyzer: options.AnalyzerName = None,
     shards: options.Shards = None,
+    replicas: options.Replicas = None,
     server: Server = DEFAULT_ADDRESS,
     as_json: Json = False,
 ) -> None:
     """Create an empty index."""
     schema = options.declared_schema(fields, analyzer)
     with connect(server) as client:
-        client.create_index(name, fields=schema.fields, analyzer=schema.analyzer, shards=shards)
+        client.create_index(
+            name, fields=schema.fields, analyzer=schema.analyzer, shards=shards, replicas=replicas
+        )
     report(as_json, f"Created {name}", created=name)
 
 

@@ -1,4 +1,4 @@
-"""`inspect` and `status`."""
+"""`inspect`."""
 
 from dataclasses import asdict, astuple
 from typing import TYPE_CHECKING, Annotated
@@ -90,29 +90,3 @@ def _show_term(term: "TermInfo", scorer: str, as_json: bool) -> None:
         print_table(["shard", "tf", "id"], ((p.shard, p.tf, p.id) for p in term.postings))
     if hidden := term.df - len(term.postings):
         say(f"{counted(hidden, 'more posting')}; raise --limit to see more")
-
-
-def status(server: Server = DEFAULT_ADDRESS, as_json: Json = False) -> None:
-    """Show the shard servers and the indexes."""
-    with connect(server) as client:
-        cluster = client.status()
-    if as_json:
-        print_json(asdict(cluster))
-        return
-    print_table(
-        ["server", "pid", "state"],
-        (
-            (s.address, str(s.pid or "-"), "; ".join(["up" if s.up else "down", *s.problems]))
-            for s in cluster.servers
-        ),
-    )
-    say("")
-    print_table(
-        ["index", "shards", "documents", "failed shards"],
-        (
-            (i.name, i.shards, i.documents, ", ".join(map(str, i.failed_shards)) or "none")
-            for i in cluster.indexes
-        ),
-    )
-    if not cluster.indexes:
-        say("No indexes")

@@ -25,6 +25,10 @@ Shards = Annotated[
     int | None,
     typer.Option(min=1, metavar="N", help="Shards of the new index.", show_default="one a server"),
 ]
+Replicas = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="R", help="Copies of each shard.", show_default="the cluster's"),
+]
 Fields = Annotated[
     list[str] | None,
     typer.Option(

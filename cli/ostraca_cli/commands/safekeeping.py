@@ -55,6 +55,7 @@ def restore(
         str | None, typer.Argument(metavar="[NAME]", help="By default, the name in the backup.")
     ] = None,
     shards: options.Shards = None,
+    replicas: options.Replicas = None,
     replace: options.Replace = False,
     server: Server = DEFAULT_ADDRESS,
     as_json: Json = False,
@@ -80,7 +81,11 @@ def restore(
         staging = f"{name}{limits.STAGING_MARK}{uuid.uuid4().hex}"
         try:
             index = client.create_index(
-                staging, fields=saved.schema.fields, analyzer=saved.schema.analyzer, shards=shards
+                staging,
+                fields=saved.schema.fields,
+                analyzer=saved.schema.analyzer,
+                shards=shards,
+                replicas=replicas,
             )
             count = index.add(docs())
             client.rename_index(staging, name, replace=replace)

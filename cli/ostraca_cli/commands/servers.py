@@ -1,5 +1,6 @@
 """`up`, `shard` and `coordinator`. Each option is also a variable: --tls-ca is OSTRACA_TLS_CA."""
 
+import re
 import socket
 from enum import StrEnum
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Annotated, Any
 
 import platformdirs
 import typer
+from typer.core import TyperCommand
 
 from ostraca_cli.startup import hide_scipy
 from ostraca_core.addresses import DEFAULT_ADDRESS, DEFAULT_PORT, split_addresses
@@ -17,6 +19,21 @@ class Level(StrEnum):
     INFO = "info"
     WARNING = "warning"
     ERROR = "error"
+
+
+class ListsCommand(TyperCommand):
+    """Takes `--shard A B` as `--shard A --shard B`, and `--etcd` likewise."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled: list[str] = []
+        option = ""
+        for word in args:
+            if word.startswith("-"):
+                option = word.partition("=")[0]
+            elif option in ("--shard", "--etcd") and spelled[-1] != option:
+                spelled.append(option)
+            spelled.append(word)
+        return super().parse_args(ctx, spelled)
 
 
 def _setting(name: str, metavar: str | None, help: str, **more: Any) -> Any:
@@ -33,8 +50,10 @@ Http = Annotated[
     str | None,
     _setting("http", "ADDR", "For the console and JSON API, or off.", show_default="the next port"),
 ]
-Replicas = Annotated[
-    int, _setting("replicas", "R", "Copies of each shard of a new index.", min=1, max=1)
+Replicas = Annotated[int, _setting("replicas", "R", "Copies of each shard of a new index.", min=1)]
+RebuildAfter = Annotated[
+    float,
+    _setting("rebuild-after", "SECONDS", "Rebuild the copies of a server away so long.", min=0),
 ]
 LogLevel = Annotated[
     Level, _setting("log-level", None, "The least that is logged.", case_sensitive=False)
@@ -72,6 +91,7 @@ def up(
     port: Annotated[
         int, _setting("port", "P", "The coordinator's port. HTTP is on the next.", min=0, max=65534)
     ] = DEFAULT_PORT,
+    rebuild_after: RebuildAfter = 60,
     slow_query_ms: SlowQuery = 1000,
     log_level: LogLevel = Level.WARNING,
     search_token: SearchToken = None,
@@ -81,14 +101,19 @@ def up(
     from ostraca_cli.launcher import run_cluster
 
     Security(search_token, admin_token)
+    if replicas > (shards or 64):
+        raise typer.BadParameter(f"{replicas} copies need as many servers", param_hint="--replicas")
     settings = {
         "OSTRACA_REPLICAS": str(replicas),
+        "OSTRACA_REBUILD_AFTER": str(rebuild_after),
         "OSTRACA_SLOW_QUERY_MS": str(slow_query_ms),
         "OSTRACA_LOG_LEVEL": log_level,
         "OSTRACA_SEARCH_TOKEN": search_token or "",
         "OSTRACA_ADMIN_TOKEN": admin_token or "",
     }
-    run_cluster(data or Path(platformdirs.user_data_dir("ostraca")), shards, port, settings)
+    run_cluster(
+        data or Path(platformdirs.user_data_dir("ostraca")), shards, replicas, port, settings
+    )
 
 
 def shard(
@@ -117,12 +142,15 @@ def shard(
 
 
 def coordinator(
-    data: Annotated[Path, _setting("data", "DIR", "The folder for the cluster map.")],
-    shard: Annotated[list[str], _setting("shard", "ADDR", "A shard server; one or more.")],
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    data: Annotated[Path | None, _setting("data", "DIR", "The folder for the cluster map.")] = None,
+    etcd: Annotated[
+        list[str] | None, _setting("etcd", "ADDR...", "Keep the map in etcd instead, and share it.")
+    ] = None,
+    shard: Annotated[list[str] | None, _setting("shard", "ADDR...", "The shard servers.")] = None,
     listen: Listen = DEFAULT_ADDRESS,
     http: Http = None,
     replicas: Replicas = 1,
+    rebuild_after: RebuildAfter = 60,
     slow_query_ms: SlowQuery = 1000,
     log_level: LogLevel = Level.INFO,
     search_token: SearchToken = None,
@@ -135,11 +163,19 @@ def coordinator(
     supervised: Supervised = False,
 ) -> None:
     """Run one coordinator over some shard servers."""
+    if bool(data) == bool(etcd):
+        raise typer.BadParameter("give one of --data and --etcd")
+    if data and not shard:
+        raise typer.BadParameter("give the shard servers' addresses", param_hint="--shard")
     tokens = search_token, admin_token, cluster_token
     security = Security(*tokens, tls_cert, tls_key, tls_ca, plaintext)
     from ostraca_cli.server_process import announce, run_server
     from ostraca_coordinator.server import serve
+    from ostraca_coordinator.service import Settings
 
-    servers = split_addresses(*shard, *(more or ()))
-    server = serve(listen, http, data, servers, security, slow_query_ms / 1000, announce)
+    # etcd's own tools write its addresses as URLs.
+    members = split_addresses(*(re.sub(r"\bhttps?://", "", each) for each in etcd or ()))
+    settings = Settings(replicas, slow_query_ms / 1000, rebuild_after)
+    servers = split_addresses(*shard or ())
+    server = serve(listen, http, data or members, servers, security, settings, announce)
     run_server(server, log_level, supervised)

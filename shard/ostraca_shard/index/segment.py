@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from ostraca_core import files
 from ostraca_core.errors import Damaged
+from ostraca_core.hashing import Span
 from ostraca_shard.index import layout
 from ostraca_shard.index.store import Codec, codec_for
 from ostraca_shard.index.strings import Strings, given_string, sort_key
@@ -108,6 +109,15 @@ class Segment:
 
     def document(self, doc: int) -> bytes:
         return self.codec.decompressor().decompress(self.docs.item(doc))
+
+    def content(self, offset: int, size: int) -> bytes:
+        """Part of the file, even once a merge has deleted it."""
+        return self._content[offset : offset + size]
+
+    def docs_in(self, span: Span) -> U32:
+        """The documents, live or not, whose ids hash into a range."""
+        low = self.id_hashes.searchsorted(np.uint32(span.first), "left")
+        return self.id_hash_docs[low : self.id_hashes.searchsorted(np.uint32(span.last), "right")]
 
     def derived(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
         """Keep recent arrays worked out from this segment's content, such as a field's column."""

@@ -49,7 +49,7 @@ class Scans:
             batch = QueryBatch(view, request.search.queries, request.search.filters, self._window)
             references, numbers, _ = batch.every_match(0)
         shards = np.array(view.shards, np.int64)[references >> SEGMENT_SHIFT]
-        places = [np.flatnonzero(shards == each.shard) for each in view.snapshots]
+        places = [np.flatnonzero(shards == number) for number in view.numbers]
         if request.HasField("shard_limit"):
             kept = np.concatenate([each[: request.shard_limit] for each in places])
             references, numbers = references[kept], numbers[kept]

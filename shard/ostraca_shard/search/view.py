@@ -21,7 +21,6 @@ NOT_FOUND = -1
 class Snapshot(NamedTuple):
     """One shard after a commit. Flushes and merges replace the segments, but keep the sequence."""
 
-    shard: int
     sequence: int
     segments: tuple[LiveSegment, ...]
 
@@ -29,11 +28,17 @@ class Snapshot(NamedTuple):
 class View:
     """Documents are named by reference: `index into self.segments << SEGMENT_SHIFT | doc`."""
 
-    def __init__(self, snapshots: Sequence[Snapshot]) -> None:
+    def __init__(self, snapshots: Sequence[Snapshot], numbers: Sequence[int] = (0,)) -> None:
+        """`numbers` are the shards' places in their index, by which users know them."""
         self.snapshots = snapshots
         self.versions = [snapshot.sequence for snapshot in snapshots]
         # The largest first: it sets the threshold that lets a search skip most of the others.
-        owned = [(live, snapshot.shard) for snapshot in snapshots for live in snapshot.segments]
+        owned = [
+            (live, number)
+            for snapshot, number in zip(snapshots, numbers, strict=True)
+            for live in snapshot.segments
+        ]
+        self.numbers = numbers
         owned.sort(key=lambda pair: -pair[0].documents)
         self.live = [live for live, _ in owned]
         self.shards = [shard for _, shard in owned]

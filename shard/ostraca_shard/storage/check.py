@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ostraca_core.errors import Damaged
-from ostraca_shard.storage.data_folder import own_shards, read_state, shard_folder
+from ostraca_shard.storage.data_folder import listings, read_state, shard_folder
 from ostraca_shard.storage.shard_files import ShardFiles
 
 
@@ -21,10 +21,12 @@ def check_folder(folder: Path) -> Iterator[Finding]:
         yield Finding(str(folder), str(error))
         return
     yield Finding(str(folder), None)
-    for index, shard in own_shards(state):
-        subject = f"{folder}: index {index.name}, shard {shard}"
+    for key, (index, shard, number, _) in listings(state.map, state.id):
+        if state.id not in shard.copies:
+            continue  # It is being filled, and nothing rests on it yet.
+        subject = f"{folder}: index {index.name}, shard {number}"
         try:
-            ShardFiles(shard_folder(folder, index.id, shard)).read()
+            ShardFiles(shard_folder(folder, *key)).read()
         except (Damaged, OSError) as error:
             yield Finding(subject, str(error))
         else:

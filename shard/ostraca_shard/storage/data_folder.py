@@ -6,25 +6,40 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ostraca_core import files
 from ostraca_core.errors import Damaged
+from ostraca_core.hashing import Span, spans_of
 from ostraca_protos.cluster_pb2 import ClusterMap
 from ostraca_protos.storage_pb2 import ServerState
-from ostraca_shard.storage.shard_files import ShardFiles
 
 STATE_FILE = "server"
 _KIND = b"OSRV"
 _INDEX_ID = re.compile(r"[0-9a-f]{32}")
+
+Key = tuple[str, int]  # The ids of an index and of one of its shards.
+
+
+class Listing(NamedTuple):
+    """A shard that the map gives this server, in sync or to be filled."""
+
+    owner: ClusterMap.Index
+    shard: ClusterMap.Shard
+    number: int
+    span: Span
 
 
 def read_state(folder: Path) -> ServerState:
     return ServerState.FromString(files.read_sealed(folder / STATE_FILE, _KIND))
 
 
-def own_shards(state: ServerState) -> Iterator[tuple[ClusterMap.Index, int]]:
-    for index in state.map.indexes:
-        yield from ((index, shard.id) for shard in index.shards if state.id in shard.copies)
+def listings(cluster_map: ClusterMap, server: str) -> Iterator[tuple[Key, Listing]]:
+    for index in cluster_map.indexes:
+        spans = spans_of([shard.first_hash for shard in index.shards])
+        for number, shard in enumerate(index.shards):
+            if server in shard.copies or any(each.server == server for each in shard.joining):
+                yield (index.id, shard.id), Listing(index, shard, number, spans[number])
 
 
 def index_folder(folder: Path, index: str) -> Path:
@@ -35,6 +50,19 @@ def index_folder(folder: Path, index: str) -> Path:
 
 def shard_folder(folder: Path, index: str, shard: int) -> Path:
     return index_folder(folder, index) / str(shard)
+
+
+def incoming_folder(folder: Path, index: str, shard: int) -> Path:
+    """Where a joiner receives the files that will replace its own."""
+    return shard_folder(folder, index, shard).with_suffix(".incoming")
+
+
+def remove_folder(folder: Path) -> None:
+    if folder.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        # A drop's record is soon forgotten, so nothing would remove what a power cut undid.
+        with contextlib.suppress(OSError):
+            files.sync_folder(folder.parent)
 
 
 class DataFolder:
@@ -51,24 +79,20 @@ class DataFolder:
             raise
 
     def adopt(self, cluster_map: ClusterMap) -> None:
-        """Create new shards first, so that one missing from a stored map means damage."""
         state = ServerState(id=self.state.id, map=cluster_map)
-        present = {(index.id, shard) for index, shard in own_shards(self.state)}
-        for index, shard in own_shards(state):
-            folder = ShardFiles(shard_folder(self.path, index.id, shard))
-            if (index.id, shard) not in present and not folder.exists():
-                folder.create()
         self._write(state)
         self.state = state
 
-    def remove_dropped(self, cluster_map: ClusterMap) -> None:
+    def remove_dropped(self, in_force: ClusterMap) -> None:
         """Only a record of a drop deletes data. A map that merely lacks an index does not."""
-        for drop in cluster_map.drops:
-            if (folder := index_folder(self.path, drop.index)).exists():
-                shutil.rmtree(folder, ignore_errors=True)
-                # The record is soon forgotten, so nothing would remove what a power cut undid.
-                with contextlib.suppress(OSError):
-                    files.sync_folder(folder.parent)
+        for drop in in_force.drops:
+            if not drop.HasField("shard"):
+                remove_folder(index_folder(self.path, drop.index))
+        # Until the map is stored, a shard's successors may not have been made from it.
+        for drop in self.state.map.drops:
+            if drop.HasField("shard") and drop.server in ("", self.state.id):
+                remove_folder(shard_folder(self.path, drop.index, drop.shard))
+                remove_folder(incoming_folder(self.path, drop.index, drop.shard))
 
     def close(self) -> None:
         self._lock.close()

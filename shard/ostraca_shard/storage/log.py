@@ -7,6 +7,7 @@ write that a crash tore, and is dropped; a bad or missing one before it is damag
 import contextlib
 import os
 import struct
+from collections.abc import Sequence
 from pathlib import Path
 
 from ostraca_core import files
@@ -28,10 +29,12 @@ class Log:
         self.size = size
 
     @classmethod
-    def create(cls, path: Path, base: int) -> "Log":
-        """Start an empty log, atomically replacing any that is there."""
-        files.replace_file(path, _header(base, _HEADER_BYTES))
-        return cls(path, base, base, _HEADER_BYTES)
+    def create(cls, path: Path, base: int, payloads: Sequence[bytes] = ()) -> "Log":
+        """Start a log, atomically replacing any that is there."""
+        records = _records(base, payloads)
+        size = _HEADER_BYTES + len(records)
+        files.replace_file(path, _header(base, size) + records)
+        return cls(path, base, base + len(payloads), size)
 
     @classmethod
     def read(cls, path: Path) -> tuple["Log", list[bytes]]:
@@ -54,10 +57,10 @@ class Log:
             raise Damaged(f"{path} is damaged: its commits break off at byte {at} of {synced}")
         return cls(path, base, base + len(payloads), at), payloads
 
-    def append(self, payload: bytes) -> None:
-        """Returns once the record is on disk. After an OSError, the log is as it was."""
-        self._extend(files.seal(_RECORD.pack(self.sequence + 1, len(payload)) + payload))
-        self.sequence += 1
+    def append(self, *payloads: bytes) -> None:
+        """Returns once the records are on disk. After an OSError, the log is as it was."""
+        self._extend(_records(self.sequence, payloads))
+        self.sequence += len(payloads)
 
     def settle(self) -> None:
         """Drop a torn tail, and sync what a killed process wrote, before anyone relies on it."""
@@ -80,6 +83,13 @@ class Log:
             # It needs no sync of its own: an older header only claims less.
             with contextlib.suppress(OSError):
                 os.pwrite(file.fileno(), _header(self.base, self.size), 0)
+
+
+def _records(base: int, payloads: Sequence[bytes]) -> bytes:
+    return b"".join(
+        files.seal(_RECORD.pack(sequence, len(payload)) + payload)
+        for sequence, payload in enumerate(payloads, base + 1)
+    )
 
 
 def _header(base: int, synced: int) -> bytes:

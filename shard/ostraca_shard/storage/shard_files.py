@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -10,22 +10,34 @@ import numpy as np
 
 from ostraca_core import files
 from ostraca_core.errors import Damaged
-from ostraca_protos.storage_pb2 import LogRecord, Manifest
+from ostraca_core.hashing import Span
+from ostraca_protos.storage_pb2 import Manifest
 from ostraca_shard.index.segment import LiveSegment, Segment
 from ostraca_shard.memory import as_bytes
 from ostraca_shard.storage.log import Log
-from ostraca_shard.storage.receipts import Receipts
 
 _MANIFEST_KIND = b"OMAN"
 _SEGMENT_SUFFIX = ".segment"
 
 
 class Stored(NamedTuple):
-    sequence: int
+    manifest: Manifest
     segments: list[LiveSegment]
-    receipts: Receipts
     log: Log
-    records: list[LogRecord]  # The commits after `sequence`.
+    records: list[bytes]  # The commits after the manifest's.
+
+
+def manifest_entry(live: LiveSegment, span: Span | None = None) -> Manifest.Segment:
+    """Describe a segment that is a file. With `span`, documents outside it count as deleted."""
+    segment = live.segment
+    assert segment.path
+    entry = Manifest.Segment(number=int(segment.path.stem), checksum=segment.checksum)
+    if live.dead or span:
+        docs = segment.docs_in(span) if span else slice(None)
+        deleted = np.ones(segment.count, np.bool_)
+        deleted[docs] = ~live.is_live(docs)
+        entry.deleted = np.packbits(deleted, bitorder="little").tobytes()
+    return entry
 
 
 class ShardFiles:
@@ -38,27 +50,27 @@ class ShardFiles:
     def exists(self) -> bool:
         return self._manifest.exists()
 
-    def create(self) -> None:
+    def create(self, manifest: Manifest) -> None:
+        """The manifest comes last, so the shard exists whole or not at all."""
         files.make_folder(self.folder)
-        self.start_log(0)
-        self.write_manifest(0, [], Receipts())
+        self.start_log(manifest.sequence)
+        self.write_manifest(manifest)
 
     def read(self) -> Stored:
         """Load and verify everything. Changes nothing on disk."""
         manifest = Manifest.FromString(files.read_sealed(self._manifest, _MANIFEST_KIND))
         segments = []
         for entry in manifest.segments:
-            live = LiveSegment.whole(Segment.open(self._segment_path(entry.number), entry.checksum))
+            live = LiveSegment.whole(Segment.open(self.segment_path(entry.number), entry.checksum))
             deleted = np.unpackbits(as_bytes(entry.deleted), bitorder="little")
             segments.append(live.without(np.flatnonzero(deleted)))
         log, payloads = Log.read(self._log)
         if not log.base <= manifest.sequence <= log.sequence:
             raise Damaged(f"{self._log} does not continue from {self._manifest}")
-        records = list(map(LogRecord.FromString, payloads[manifest.sequence - log.base :]))
         self._numbers = itertools.count(
             max((each.number for each in manifest.segments), default=0) + 1
         )
-        return Stored(manifest.sequence, segments, Receipts(manifest.receipts), log, records)
+        return Stored(manifest, segments, log, payloads[manifest.sequence - log.base :])
 
     def remove_leftovers(self, kept: Iterable[LiveSegment]) -> None:
         """Delete what an interrupted flush or merge left behind."""
@@ -72,7 +84,7 @@ class ShardFiles:
     @contextlib.contextmanager
     def new_segment(self) -> Iterator[tuple[Path, IO[bytes]]]:
         """A file to write a segment to. It ends up durable, or gone."""
-        path = self._segment_path(next(self._numbers))
+        path = self.segment_path(next(self._numbers))
         try:
             with files.new_file(path) as file:
                 yield path, file
@@ -81,22 +93,11 @@ class ShardFiles:
             path.unlink(missing_ok=True)
             raise
 
-    def write_manifest(
-        self, sequence: int, segments: Iterable[LiveSegment], receipts: Receipts
-    ) -> None:
-        """Record the segments that are files. Their deletions may be newer than `sequence`."""
-        manifest = Manifest(sequence=sequence, receipts=bytes(receipts))
-        for live in segments:
-            if path := live.segment.path:
-                entry = manifest.segments.add(number=int(path.stem), checksum=live.segment.checksum)
-                if live.dead:
-                    entry.deleted = np.packbits(
-                        ~live.is_live(slice(None)), bitorder="little"
-                    ).tobytes()
+    def write_manifest(self, manifest: Manifest) -> None:
         files.write_sealed(self._manifest, _MANIFEST_KIND, manifest.SerializeToString())
 
-    def start_log(self, sequence: int) -> Log:
-        return Log.create(self._log, sequence)
+    def start_log(self, sequence: int, payloads: Sequence[bytes] = ()) -> Log:
+        return Log.create(self._log, sequence, payloads)
 
-    def _segment_path(self, number: int) -> Path:
+    def segment_path(self, number: int) -> Path:
         return self.folder / f"{number:08}{_SEGMENT_SUFFIX}"
