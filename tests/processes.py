@@ -23,7 +23,8 @@ class Server:
         self.process = None
 
     def launch(self):
-        command = [self.role, "--data", self.folder, "--listen", self.address, "--supervised"]
+        command = [self.role, "--listen", self.address, "--supervised"]
+        command += ["--data", self.folder] if self.folder else []
         http = {"OSTRACA_HTTP": self.http.partition("://")[2] if self.http else "127.0.0.1:0"}
         self.process = subprocess.Popen(
             [*OSTRACA, *command, *self.arguments],
@@ -77,7 +78,9 @@ class Server:
 
 
 class Cluster:
-    def __init__(self, root, shard_servers):
+    def __init__(self, root, shard_servers, *flags):
+        """`flags` are the coordinator's."""
+        self._flags = flags
         self.shards = [Server("shard", root / f"shard-{n}") for n in range(shard_servers)]
         self.coordinator = Server("coordinator", root / "coordinator")
 
@@ -91,7 +94,8 @@ class Cluster:
                 shard.launch()
             for shard in self.shards:
                 shard.wait_until_listening()
-            self.coordinator.arguments = [f"--shard={shard.address}" for shard in self.shards]
+            addresses = [f"--shard={shard.address}" for shard in self.shards]
+            self.coordinator.arguments = [*addresses, *self._flags]
             self.coordinator.start()
         except BaseException:
             self.__exit__()

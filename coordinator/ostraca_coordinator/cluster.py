@@ -42,9 +42,7 @@ class Cluster:
         self.news = asyncio.Event()  # Set when there may be something to steer.
         self._changing, self._joining = asyncio.Lock(), asyncio.Lock()
         self._is_ready = False
-        self._found: dict[
-            str, tuple[str, str]
-        ] = {}  # Each server's address and zone, stored or not.
+        self._found: dict[str, tuple[str, str]] = {}  # Addresses and zones that are not stored.
         self._use(pb.ClusterMap())
 
     async def close(self) -> None:

@@ -60,7 +60,12 @@ class Sightings:
 
     def outlook(self, addresses: Mapping[str, str], now: float) -> Outlook:
         """`addresses` gives where each server of the map is."""
-        up = frozenset(each for each in addresses if each in self._heard and not self._misses[each])
+        heard = {each: self.latest[each] for each in addresses if each in self.latest}
+        heard = {each: synced for each, synced in heard.items() if not self._misses[each]}
+        # One whose disk refuses the map can be given nothing new to do.
+        up = frozenset(
+            each for each, synced in heard.items() if synced.map_version >= synced.version_in_force
+        )
         is_starting = now - self._started < _STARTING_SECONDS
         down = frozenset(
             each
@@ -73,5 +78,5 @@ class Sightings:
             if self.occupants.get(addresses[each], each) != each
             or now - self._heard.get(each, self._started) > self._rebuild_seconds
         )
-        wishes = {each: list(self.latest[each].wishes) for each in up}
+        wishes = {each: list(synced.wishes) for each, synced in heard.items()}
         return Outlook(up, down, gone, self.stored_versions(), wishes)

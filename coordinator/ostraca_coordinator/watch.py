@@ -70,19 +70,23 @@ class Watch:
             self._beating.add(address)
             self._spawn(self._keep_beating(address))
         if self._spread < cluster.map.version:
-            self._spread, self._pause = (
-                cluster.map.version,
-                _pause_for(cluster.map, cluster.store.shared),
-            )
-            for address in (
-                set(cluster.watched()) - cluster.sightings.silent if self._is_leader else ()
-            ):
+            self._spread = cluster.map.version
+            self._pause = _pause_for(cluster.map, cluster.store.shared)
+            answering = set(cluster.watched()) - cluster.sightings.silent
+            for address in answering if self._is_leader else ():
                 self._spawn(self._offer_map(address))
         await cluster.note_servers()
         outlook = self._outlook()
         self._log_changes(outlook)
-        if self._is_leader and self._steered != (basis := (cluster.map.version, outlook)):
-            if await cluster.change(lambda new: steer(new, self._outlook())):
+        basis = cluster.map.version, outlook
+
+        def edit(new: ClusterMap) -> None:
+            nonlocal basis  # It may have changed while the store was read.
+            basis = cluster.map.version, self._outlook()
+            steer(new, basis[1])
+
+        if self._is_leader and self._steered != basis:
+            if await cluster.change(edit):
                 logger.info("the cluster map has changed", extra={"version": cluster.map.version})
             self._steered = basis
 

@@ -106,6 +106,9 @@ class Security:
     def refusal(self, need: Need, authorization: str | None) -> Unauthenticated | None:
         """Judge the value of a request's Authorization header."""
         guard = self.cluster_token if need is Need.CLUSTER else self.admin_token
+        # Such a server could take calls from its peers, and never make one.
+        if need is Need.CLUSTER and authorization and not guard:
+            return Unauthenticated("it was started without a cluster token")
         if need is Need.NOTHING or not guard:
             return None
         scheme, _, given = (authorization or "").partition(" ")

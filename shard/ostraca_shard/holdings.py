@@ -65,11 +65,22 @@ class Holdings:
         found = [(key, wish) for key, copy in self.copies.items() for wish in copy.duty.wishes()]
         # Without its files, or without storing a new term, a copy would only hold the others up.
         for key, listing in listings(self.map, self._me) if self.failures or self.unstored else ():
-            if key not in self.copies or self._listed[key].shard != listing.shard:
+            is_stuck = key not in self.copies or self._listed[key].shard != listing.shard
+            # A joiner is left to its primary, which pauses between attempts.
+            if is_stuck and not self._is_joiner(listing):
                 found.append((key, pb.Wish(shard=listing.shard.id, term=listing.shard.term)))
         for (index, _), wish in found:
             wish.index = index
         return [wish for _, wish in found]
+
+    def problems(self) -> list[str]:
+        addresses = {server.id: server.address for server in self.map.servers}
+        unfilled = [
+            f"it cannot fill a copy on {addresses.get(server)}: {setback.reason}"
+            for copy in self.copies.values()
+            for server, setback in copy.setbacks.items()
+        ]
+        return [*map(str, self.failures.values()), *dict.fromkeys(unfilled)]
 
     async def consider(self, offered: pb.ClusterMap) -> None:
         async with self._changing:
@@ -144,7 +155,8 @@ class Holdings:
 
     async def _finish_parents(self, listed: dict[Key, Listing]) -> None:
         for key in listed.keys() - self._listed.keys():
-            for parent in listed[key].shard.parents:
+            # A joiner may be a deposed primary, which keeps the turn until it has this map.
+            for parent in () if self._is_joiner(listed[key]) else listed[key].shard.parents:
                 if copy := self.copies.get((key[0], parent.id)):
                     await finish_parent(copy.writer, parent.sequence)
 

@@ -168,7 +168,7 @@ class ShardService:
         return synced
 
     def _report(self, synced: pb.Synced) -> None:
-        synced.problems.extend(map(str, self._holdings.failures.values()))
+        synced.problems.extend(self._holdings.problems())
         synced.queued_reads = len(self._reads) + len(self._heavy_reads)
         for (index, shard), copy in self._holdings.copies.items():
             stats = copy.shard.stats()

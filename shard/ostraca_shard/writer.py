@@ -155,9 +155,8 @@ class Writer:
         try:
             outcomes += await self._commit(writes)
         except OSError as error:
-            outcomes = [Unavailable(f"the write could not be stored: {error.strerror}")] * len(
-                group
-            )
+            unstored = Unavailable(f"the write could not be stored: {error.strerror}")
+            outcomes = [unstored] * len(group)
         except Exception as error:
             outcomes = [error] * len(group)
         for queued, outcome in zip(group, outcomes, strict=True):

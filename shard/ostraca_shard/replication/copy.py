@@ -11,7 +11,7 @@ from ostraca_core.errors import NotReady
 from ostraca_protos import cluster_pb2 as pb
 from ostraca_shard.replication.backlog import Backlog
 from ostraca_shard.replication.duty import Duty, Verdict
-from ostraca_shard.replication.filling import Filler
+from ostraca_shard.replication.filling import Filler, Setback
 from ostraca_shard.replication.peers import Peers, read_mark, replicate
 from ostraca_shard.shard import Shard
 from ostraca_shard.storage.data_folder import Key, Listing
@@ -33,6 +33,7 @@ class Copy:
         self.key, self.shard, self.duty, self.number = key, shard, duty, 0
         self.writer = Writer(shard, self._commit, threads)
         self.fillers: dict[tuple[str, int], Filler] = {}
+        self.setbacks: dict[str, Setback] = {}  # By server.
         self._peers, self._backlog = peers, Backlog()
         self._chores: dict[object, asyncio.Task[None]] = {}
         self._news: asyncio.Future[None] | None = None
@@ -48,6 +49,9 @@ class Copy:
         self.number = listing.number
         if self.duty.follow(listing.shard):
             self._fence()
+        outside = {*listing.shard.former, *(each.server for each in listing.shard.joining)}
+        for server in self.setbacks.keys() - (outside if self.duty.leads else set()):
+            del self.setbacks[server]
         self._trim_backlog()
         self._wake()
         self._start_chores()
@@ -230,7 +234,7 @@ class Copy:
             wanted["seal", entry.term, entry.sealed] = self._stop_writes
         self.fillers = {
             (each.server, each.since): self.fillers.get((each.server, each.since))
-            or Filler(each, self.key, self.writer, duty, self._peers, self._backlog)
+            or Filler(each, self.key, self.writer, duty, self._peers, self._backlog, self.setbacks)
             for each in (entry.joining if duty.is_serving else ())
         }
         wanted |= {filler: filler.run for filler in self.fillers.values()}

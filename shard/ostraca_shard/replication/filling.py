@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from ostraca_core import files, limits
 from ostraca_core.errors import OstracaError, Unavailable
@@ -21,10 +22,17 @@ _CHUNK_BYTES = 2 * limits.MIB
 _LAST_BYTES = 256 * 1024
 _MOST_ROUNDS = 64
 _FILE_SECONDS = 600.0
-_REST_SECONDS = 1.0
+_FIRST_REST_SECONDS, _LONGEST_REST_SECONDS = 0.5, 8.0
 _FILES_SHARE = 0.9  # Of the progress that is shown.
 
 logger = logging.getLogger("ostraca.shard")
+
+
+class Setback(NamedTuple):
+    """Why the last attempt to fill a server failed."""
+
+    reason: str
+    rest_seconds: float
 
 
 class Filler:
@@ -38,10 +46,11 @@ class Filler:
         duty: Duty,
         peers: Peers,
         backlog: Backlog,
+        setbacks: dict[str, Setback],
     ) -> None:
         self._joiner, self._key, self._term = joiner, key, duty.entry.term
         self._writer, self._shard, self._duty = writer, writer.shard, duty
-        self._peers, self._backlog = peers, backlog
+        self._peers, self._backlog, self._setbacks = peers, backlog, setbacks
         self.progress = 0.0
 
     async def run(self) -> None:
@@ -54,8 +63,14 @@ class Filler:
             await self._catch_up(known[0] if known else await self._send_files())
         except (OstracaError, OSError) as error:
             logger.warning("a copy could not be filled", extra={"reason": str(error)})
-            await asyncio.sleep(_REST_SECONDS)
-            self._duty.note_answer(self._joiner.server, accepted=False)
+            server = self._joiner.server
+            last = self._setbacks.get(server)
+            rest = (
+                min(2 * last.rest_seconds, _LONGEST_REST_SECONDS) if last else _FIRST_REST_SECONDS
+            )
+            self._setbacks[server] = Setback(str(error), rest)
+            await asyncio.sleep(rest)
+            self._duty.note_answer(server, accepted=False)
 
     async def _send_files(self) -> Mark:
         manifest, segments = await self._writer.in_turn(lambda: self._writer.run(self._shard.image))
