@@ -42,7 +42,8 @@ class Links:
     async def ask(self, address: str, call: pb.Call) -> pb.Reply:
         """Make one call, and wait no longer than its timeout."""
         try:
-            return await asyncio.wait_for(self[address].call(call), call.timeout_seconds)
+            async with asyncio.timeout(call.timeout_seconds):
+                return await self[address].call(call)
         except TimeoutError:
             return TIMED_OUT
 

@@ -103,7 +103,8 @@ class Copy:
             self.duty.heard = True
             return True
         with contextlib.suppress(TimeoutError):
-            return (await asyncio.wait_for(self.receive(answer), _SETTLE_SECONDS)).accepted
+            async with asyncio.timeout(_SETTLE_SECONDS):
+                return (await self.receive(answer)).accepted
         return False
 
     def _judge(self, message: pb.Replicate) -> Verdict:
