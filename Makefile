@@ -5,7 +5,7 @@ FOLDER ?= examples/corpus
 QUERY ?= how sailors found their way at sea
 export FOLDER QUERY
 
-.PHONY: check-deploy crash-test demo test lint generate
+.PHONY: chaos check-deploy crash-test demo test lint generate
 
 demo: $(VENV)/installed
 	@$(BIN)/python examples/demo.py "$$FOLDER" "$$QUERY"
@@ -15,6 +15,12 @@ test: $(VENV)/installed-dev
 
 crash-test: $(VENV)/installed-dev
 	OSTRACA_KILLS=200 $(BIN)/pytest -q -s tests/durability/test_crashes.py
+
+# Ten minutes of random faults on each of two clusters. Needs Linux and etcd.
+chaos: $(VENV)/installed-dev
+	OSTRACA_NO_SKIPS=1 OSTRACA_CHAOS_SECONDS=$${OSTRACA_CHAOS_SECONDS:-600} \
+	OSTRACA_CHAOS_SEED=$${OSTRACA_CHAOS_SEED:-$$(date +%s)} \
+	$(BIN)/pytest -q -s tests/chaos/test_chaos.py
 
 # Needs root and the tools that docs/deploy.md lists.
 check-deploy: $(VENV)/installed-dev

@@ -20,7 +20,11 @@ class Member(Server):
 
     def __init__(self, folder, address, arguments, credentials):
         super().__init__("etcd", folder, *arguments)
-        self.address, self.credentials = address, credentials
+        self.name, self.address, self.credentials = folder.name, address, credentials
+
+    @property
+    def is_listening(self):
+        return bool(self.process)
 
     def launch(self):
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
