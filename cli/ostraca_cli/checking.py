@@ -69,9 +69,13 @@ def _find_missing(root: Path, servers: list[Path], maps: list[ClusterMap]) -> It
         problem = f"{map_path} is missing; the next start recovers it from the shard servers"
         yield Finding(str(map_path.parent), problem)
     present = {state.id for state in states}
+    addresses = {server.id: server.address for server in newest.servers}
     for index in newest.indexes:
         for number, shard in enumerate(index.shards):
-            if present.isdisjoint(shard.copies):
-                subject = f"{root}: index {index.name}, shard {number}"
-                problem = "its shard server's folder is missing, damaged or has been replaced"
+            subject = f"{root}: index {index.name}, shard {number}"
+            for server in [each for each in shard.copies if each not in present]:
+                problem = (
+                    f"the folder of its copy on {addresses[server]} is missing, damaged, "
+                    "replaced or kept elsewhere"
+                )
                 yield Finding(subject, f"{subject}: {problem}")

@@ -4,15 +4,18 @@ import asyncio
 import contextlib
 import os
 import re
-import secrets
 import signal
 import sys
 from pathlib import Path
 
 import typer
 
+from ostraca_cli.terminal import warn
+from ostraca_coordinator.map_file import read_map
 from ostraca_core import files, local_layout
 from ostraca_core.addresses import DEFAULT_HOST, check_can_listen
+from ostraca_core.errors import Damaged
+from ostraca_shard.storage.data_folder import read_state
 
 _INHERITED = ("OSTRACA_CACHE", "OSTRACA_TUNING")
 _STOP_SECONDS = 10.0
@@ -81,19 +84,38 @@ def run_cluster(
         for name, value in os.environ.items()
         if not name.startswith("OSTRACA_") or name in _INHERITED
     }
-    environment = inherited | settings | {"OSTRACA_CLUSTER_TOKEN": secrets.token_hex(24)}
+    environment = inherited | settings
     for each in (port, port + 1) if port else ():
         check_can_listen(f"{DEFAULT_HOST}:{each}")
     with files.lock_folder(root):
-        folders = local_layout.shard_server_folders(root, shards or 0)
-        if shards and len(folders) > shards:
-            print(
-                f"{root} holds {len(folders)} shard servers' data, so all will run", file=sys.stderr
-            )
-        count = len(folders) or min(max(os.cpu_count() or 0, 2), 8)
-        folders = local_layout.shard_server_folders(root, max(count, least))
+        folders = _folders_to_run(root, shards, least)
         with contextlib.suppress(asyncio.CancelledError):
             asyncio.run(_supervise(root, folders, port, environment))
+
+
+def _folders_to_run(root: Path, shards: int | None, least: int) -> list[Path]:
+    """Every server that the folder has had and that was not drained, and new ones if need be."""
+    present = local_layout.shard_server_folders(root, 0)
+    drained = _drained(root, present)
+    kept = len(present) - len(drained)
+    if shards and kept > shards:
+        warn(f"{root} has {kept} shard servers, so all will run; `ostraca drain` takes one out")
+    count = max(shards or kept or min(max(os.cpu_count() or 0, 2), 8), least)
+    folders = local_layout.shard_server_folders(root, count + len(drained))
+    return [folder for folder in folders if folder not in drained]
+
+
+def _drained(root: Path, folders: list[Path]) -> set[Path]:
+    """A file that cannot be read is left for its own server to complain of."""
+    retired, drained = set(), set()
+    with contextlib.suppress(Damaged, OSError):
+        servers = read_map(local_layout.coordinator_folder(root)).servers
+        retired = {server.id for server in servers if server.state == server.RETIRED}
+    for folder in folders:
+        with contextlib.suppress(Damaged, OSError):
+            if read_state(folder).id in retired:
+                drained.add(folder)
+    return drained
 
 
 async def _supervise(

@@ -76,14 +76,17 @@ def _servers(cluster: Cluster, answers: Answers) -> list[StatusResponse.Server]:
 def _index(cluster: Cluster, index: ClusterMap.Index, reports: _Reports) -> StatusResponse.Index:
     replicas, wanted = replicas_of(index), spans(index.goals)
     due: dict[int, dict[str, None]] = {shard.id: {} for shard in index.shards}
+    # A goal names a draining server until a live copy lets steering choose another.
+    leaving = {each.id for each in cluster.map.servers if each.state == each.DRAINING}
     placed = 0.0
     for goal, span, pieces in zip(index.goals, wanted, overlapping(index, wanted), strict=True):
         for shard, its_span in pieces:
             due[shard.id] |= dict.fromkeys(goal.servers if span.covers(its_span) else ())
             primary = reports.get((shard.copies[0], index.id, shard.id), Synced.Shard())
-            shares = [each in shard.copies or primary.filled.get(each, 0) for each in goal.servers]
+            staying = [each for each in goal.servers if each not in leaving]
+            shares = [each in shard.copies or primary.filled.get(each, 0) for each in staying]
             placed += span.overlap(its_span) * sum(shares) / replicas / SHORT_HASHES
-    at_rest = is_at_rest(index)
+    at_rest = is_at_rest(index) and all(leaving.isdisjoint(goal.servers) for goal in index.goals)
     result = StatusResponse.Index(
         name=index.name,
         shards=len(index.shards),

@@ -6,9 +6,10 @@ from ostraca import Client, InvalidRequest, Unavailable
 from ostraca_cli.checking import check_data
 
 
-def fill(root):
+def fill(root, replicas=1):
     with Client.local(root, shards=2) as client:
-        client.create_index("a").add({"id": n, "t": f"fox {n}"} for n in range(50))
+        index = client.create_index("a", replicas=replicas)
+        index.add({"id": n, "t": f"fox {n}"} for n in range(50))
     return root
 
 
@@ -54,6 +55,13 @@ def test_a_lost_or_swapped_server_is_noticed(data, tmp_path):
     assert "index a, shard" in problems(data)[0]
     shutil.copytree(fill(tmp_path / "other") / "shard-1", data / "shard-1")
     assert "index a, shard" in problems(data)[0]
+
+
+def test_a_lost_copy_is_noticed_though_another_is_left(tmp_path):
+    data = fill(tmp_path / "data", replicas=2)
+    assert problems(data) == []
+    shutil.rmtree(data / "shard-1")
+    assert ["its copy on" in each for each in problems(data)] == [True, True]
 
 
 def test_what_cannot_be_checked_does_not_pass(data, tmp_path):

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ostraca_cli.commands.options import Json, Name, Server, connect
-from ostraca_cli.terminal import counted, report
+from ostraca_cli.terminal import counted, report, warn
 from ostraca_core.addresses import DEFAULT_ADDRESS, normalize_address
-from ostraca_core.errors import NotFound, Unavailable
+from ostraca_core.errors import InvalidRequest, NotFound, Unavailable
 
 if TYPE_CHECKING:
     from ostraca import Client, ClusterStatus
@@ -18,8 +18,9 @@ Address = Annotated[str, typer.Argument(metavar="ADDR", help="The shard server's
 Wait = Annotated[bool, typer.Option(help="Stay until it is done. It goes on either way.")]
 
 _POLL_SECONDS = 0.25
-# A server that restarts is waited for.
-_LONGEST_OUTAGE_SECONDS = 90.0
+_QUIET_SECONDS = 2.0
+# Long enough for a server to restart, or for its copies to be given to others.
+_LONGEST_STALL_SECONDS = 90.0
 
 
 def rebalance(
@@ -69,8 +70,10 @@ def drain(
     address = normalize_address(address)
 
     def progress(status: "ClusterStatus") -> float:
-        if not any(each.address == address and each.draining for each in status.servers):
+        if not (listed := [each for each in status.servers if each.address == address]):
             return 1.0
+        if not listed[0].draining:
+            raise InvalidRequest(f"{address} was joined again meanwhile, and is in use")
         shares = [index.progress for index in status.indexes]
         return min(sum(shares) / max(len(shares), 1), 0.99)
 
@@ -78,28 +81,62 @@ def drain(
         client.drain(address)
         if wait:
             _follow(client, "Draining", progress)
-    message = f"{address} is empty, and may be stopped" if wait else f"Draining {address}"
+    message = (
+        f"{address} has left the cluster, and may be stopped" if wait else f"Draining {address}"
+    )
     report(as_json, message, done=wait)
 
 
 def _follow(
     client: "Client", label: str, progress: Callable[["ClusterStatus"], float]
 ) -> "ClusterStatus":
+    """Wait for as long as the move advances or nothing is wrong. Say what holds it up."""
     from ostraca_cli.progress import progress_bar
 
-    last_good = time.monotonic()
-    with progress_bar(label, total=1000, counts=False) as advance:
-        while True:
-            try:
-                status = client.status()
-                if (share := progress(status)) == 1:
-                    return status
-                advance(int(1000 * share), 0)
-                for index in status.indexes:
-                    if index.failed_shards and index.progress < 1:
-                        raise Unavailable(f"a shard of {index.name!r} has no copy that can answer")
-                last_good = time.monotonic()
-            except Unavailable as error:
-                if time.monotonic() - last_good > _LONGEST_OUTAGE_SECONDS:
-                    raise Unavailable(f"{error}; the move goes on once that is mended") from None
-            time.sleep(_POLL_SECONDS)
+    share, last_good, told = 0.0, time.monotonic(), set()
+    try:
+        with progress_bar(label, total=1000, counts=False) as advance:
+            while True:
+                before = share
+                try:
+                    status = client.status()
+                except Unavailable as error:
+                    troubles = [str(error)]
+                else:
+                    if (share := progress(status)) == 1:
+                        return status
+                    advance(int(1000 * share), 0)
+                    troubles = _troubles(status)
+                if share > before or not troubles:
+                    last_good = time.monotonic()
+                stalled = time.monotonic() - last_good
+                if stalled > _LONGEST_STALL_SECONDS:
+                    raise Unavailable(f"{troubles[0]}; the move goes on once that is mended")
+                for trouble in troubles if stalled > _QUIET_SECONDS else ():
+                    if trouble not in told:
+                        told.add(trouble)
+                        warn(f"still waiting; {trouble}")
+                time.sleep(_POLL_SECONDS)
+    except KeyboardInterrupt:
+        warn("the move goes on; `ostraca status` shows how far")
+        raise
+
+
+def _troubles(status: "ClusterStatus") -> list[str]:
+    """What may keep the indexes that are on the move from getting there."""
+    moving = [index for index in status.indexes if index.progress < 1]
+    involved = {copy.server for index in moving for shard in index.layout for copy in shard.copies}
+    return [
+        *status.problems,
+        *(
+            f"shard {shard} of {index.name!r} has no in-sync copy that can answer"
+            for index in moving
+            for shard in index.failed_shards[:1]
+        ),
+        *(
+            f"the shard server {server.address}: {problem}"
+            for server in status.servers
+            if server.address in involved
+            for problem in server.problems
+        ),
+    ]

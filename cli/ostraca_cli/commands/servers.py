@@ -1,6 +1,7 @@
 """`up`, `shard` and `coordinator`. Each option is also a variable: --tls-ca is OSTRACA_TLS_CA."""
 
 import re
+import secrets
 import socket
 from enum import StrEnum
 from pathlib import Path
@@ -96,11 +97,15 @@ def up(
     log_level: LogLevel = Level.WARNING,
     search_token: SearchToken = None,
     admin_token: AdminToken = None,
+    cluster_token: ClusterToken = None,
 ) -> None:
     """Run a cluster on this machine until interrupted: shard servers and a coordinator."""
     from ostraca_cli.launcher import run_cluster
 
-    Security(search_token, admin_token)
+    Security(search_token, admin_token, cluster_token)
+    # Behind an open coordinator a token would guard nothing, and keep other servers from joining.
+    if admin_token and not cluster_token:
+        cluster_token = secrets.token_hex(24)
     if replicas > (shards or 64):
         raise typer.BadParameter(f"{replicas} copies need as many servers", param_hint="--replicas")
     settings = {
@@ -110,6 +115,7 @@ def up(
         "OSTRACA_LOG_LEVEL": log_level,
         "OSTRACA_SEARCH_TOKEN": search_token or "",
         "OSTRACA_ADMIN_TOKEN": admin_token or "",
+        "OSTRACA_CLUSTER_TOKEN": cluster_token or "",
     }
     run_cluster(
         data or Path(platformdirs.user_data_dir("ostraca")), shards, replicas, port, settings

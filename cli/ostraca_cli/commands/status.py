@@ -47,14 +47,17 @@ def status(
             shard.shard,
             f"{shard.first_hash[:8]}-{shard.last_hash[:8]}",
             shard.documents,
-            ", ".join(map(_copy, shard.copies)),
+            copy.server,
+            _role(copy),
+            f"{copy.lag:,}" if copy.up else "-",
         )
         for index in cluster.indexes
         if everything or index.health != "healthy"
         for shard in index.layout
+        for copy in shard.copies
     ]:
         say("")
-        print_table(["index", "shard", "hashes", "documents", "copies"], rows)
+        print_table(["index", "shard", "hashes", "documents", "server", "role", "lag"], rows)
 
 
 def _state(server: "ServerStatus") -> str:
@@ -71,10 +74,7 @@ def _health(index: "IndexStatus") -> str:
     )
 
 
-def _copy(copy: "CopyStatus") -> str:
-    words = [copy.server, copy.role]
+def _role(copy: "CopyStatus") -> str:
     if copy.role == "filling":
-        words.append(f"{copy.progress:.0%}")
-    elif copy.role != "missing":
-        words += ["(down)"] if not copy.up else [f"(lag {copy.lag})"] if copy.lag else []
-    return " ".join(words)
+        return f"filling {copy.progress:.0%}"
+    return copy.role if copy.up or copy.role == "missing" else f"{copy.role} (down)"
