@@ -41,14 +41,13 @@ class Corpus:
     def is_loaded(self, client):
         return INDEX in client.list_indexes() and client.index(INDEX).count() == self.size
 
-    def load(self, cluster):
+    def load(self, cluster, *flags):
         """Index the file afresh from the command line, and return the seconds that it took."""
         fields = [f"--field={name}:{type(kind).__name__.lower()}" for name, kind in _FIELDS.items()]
         with Client(cluster.address) as client:
             _drop(client)
-            seconds = time_command(
-                "index", INDEX, self.path, "--server", cluster.address, "--analyzer=plain", *fields
-            )
+            flags = "--server", cluster.address, "--analyzer=plain", *fields, *flags
+            seconds = time_command("index", INDEX, self.path, *flags)
             if not self.is_loaded(client):
                 sys.exit("Ostraca does not hold one document for each line: do ids repeat?")
         return seconds

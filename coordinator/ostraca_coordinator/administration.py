@@ -1,6 +1,5 @@
 """The calls that change the cluster map: indexes, their shards, and the servers."""
 
-import asyncio
 from collections.abc import Callable
 
 from ostraca_coordinator import cluster_map
@@ -8,6 +7,7 @@ from ostraca_coordinator.cluster import Cluster, soon
 from ostraca_coordinator.steering.steer import servers_in_use, usable_servers
 from ostraca_core.addresses import normalize_address
 from ostraca_core.errors import OstracaError, Unavailable
+from ostraca_core.tasks import to_the_end
 from ostraca_protos import ostraca_pb2 as pb
 from ostraca_protos.cluster_pb2 import ClusterMap
 
@@ -79,6 +79,6 @@ class Administration:
     async def _change(self, edit: Callable[[ClusterMap], None], deadline: float) -> pb.Empty:
         """Servers that miss the new map get it when they are next reached."""
         await self._cluster.survey(deadline)
-        await asyncio.shield(self._cluster.change(edit))
+        await to_the_end(self._cluster.change(edit))
         await self._cluster.survey(deadline)
         return pb.Empty()

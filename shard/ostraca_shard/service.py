@@ -10,6 +10,7 @@ from pathlib import Path
 from ostraca_core.errors import InvalidRequest, NotReady, Unavailable, as_ostraca_error
 from ostraca_core.link import Link
 from ostraca_core.schema import Schema
+from ostraca_core.tasks import to_the_end
 from ostraca_protos import cluster_pb2 as pb
 from ostraca_shard.holdings import Holdings
 from ostraca_shard.jit import load_kernels
@@ -40,7 +41,6 @@ class ShardService:
         self._reads, self._heavy_reads = ReadPool(cores + 1, "read"), ReadPool(cores, "heavy")
         self._pins, self._scans = Pins(), Scans(self._settings.window)
         self._holdings = Holdings(self._folder, self._settings, connect)
-        self._tasks: set[asyncio.Task[None]] = set()
         self._ticking: asyncio.Task[None] | None = None
 
     def start(self) -> None:
@@ -98,7 +98,7 @@ class ShardService:
         if call.HasField("replicate"):
             reply.held.CopyFrom(await copy.receive(call.replicate))
         elif call.HasField("fill"):
-            reply.held.CopyFrom(await asyncio.shield(self._holdings.fill(copy.key, call.fill)))
+            reply.held.CopyFrom(await to_the_end(self._holdings.fill(copy.key, call.fill)))
         else:
             reply.settled.CopyFrom(copy.decided())
 
@@ -146,10 +146,9 @@ class ShardService:
         if call.sync.HasField("map"):
             # If the caller's deadline freed the lock, a second adoption would race this one's
             # threads, which might then write an empty log over a shard that is in use.
-            self._tasks.add(adopting := asyncio.create_task(holdings.consider(call.sync.map)))
-            adopting.add_done_callback(self._tasks.discard)
+            adopting = to_the_end(holdings.consider(call.sync.map))
             if call.sync.wait:
-                await asyncio.shield(adopting)
+                await adopting
         # A map is stored before it is in force, and nobody should rely on it sooner.
         stored = min(self._folder.state.map.version, holdings.map.version)
         synced = pb.Synced(
@@ -191,4 +190,4 @@ class ShardService:
             for copy in self._holdings.copies.values():
                 copy.tick()
             if not ticks % _TICKS_PER_REOPENING:
-                await asyncio.shield(self._holdings.reopen())
+                await to_the_end(self._holdings.reopen())

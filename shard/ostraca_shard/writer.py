@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from ostraca_core import limits
 from ostraca_core.errors import DeadlineExceeded, NotReady, OstracaError, Overloaded, Unavailable
+from ostraca_core.tasks import to_the_end
 from ostraca_protos.cluster_pb2 import Write, Written
 from ostraca_shard.shard import Closed, Shard
 
@@ -88,7 +89,7 @@ class Writer:
             self._stir()
             return result
 
-        return asyncio.shield(take())
+        return to_the_end(take())
 
     def tick(self) -> None:
         """Start any flush or merge that is due."""

@@ -17,6 +17,7 @@ from ostraca_shard.search.view import View
 
 _LEASE_SECONDS = 600
 _UNCLAIMED_SECONDS = 2
+_REPEAT_SECONDS = 15
 _MOST_OPEN = 256
 _PAGE_HITS = 4096
 _PAGE_BYTES = 2 * limits.MIB
@@ -84,7 +85,8 @@ class Scans:
             scanned.page.scores = scan.numbers[request.offset :][: len(references)].tobytes()
             scanned.shards.extend(np.take(scan.view.shards, references >> SEGMENT_SHIFT).tolist())
             if request.offset + len(references) == len(scan.references):
-                self._open.pop(request.id, None)
+                # This page may be lost with its coordinator, and be asked for through another.
+                scan.expires, scan.claimed = time.monotonic() + _REPEAT_SECONDS, False
         return scanned
 
     def expire(self) -> None:
@@ -94,7 +96,7 @@ class Scans:
                 self._open.pop(id, None)
 
     def _drop_unclaimed(self) -> None:
-        """Nobody comes back for a scan that failed to open on another server."""
+        """Nobody comes back for a scan that failed to open on another server, or has ended."""
         opened_long_ago = time.monotonic() + _LEASE_SECONDS - _UNCLAIMED_SECONDS
         for id, scan in list(self._open.items()):
             if not scan.claimed and scan.expires < opened_long_ago:
