@@ -10,6 +10,7 @@ from typing import Any
 
 import uvloop
 
+from ostraca._exiting import pools_have_stopped
 from ostraca._searching import read_reply
 from ostraca._steps import Pending
 from ostraca._transport import SEARCH
@@ -21,11 +22,30 @@ from ostraca_protos.ostraca_pb2 import SearchCalls
 _IMPATIENT_SECONDS = 2.0
 
 
+class _LastingLoop(uvloop.Loop):
+    """Does the thread pools' work itself once the main thread has ended."""
+
+    def run_in_executor(self, executor: Any, func: Any, *args: Any) -> Any:
+        try:
+            return super().run_in_executor(executor, func, *args)
+        except RuntimeError:
+            if not pools_have_stopped():
+                raise
+        done = self.create_future()
+        try:
+            done.set_result(func(*args))
+        except Exception as error:
+            done.set_exception(error)
+        return done
+
+
 class EmbeddedConnection:
+    withdrawn = False
+
     def __init__(self, path: Path | None, servers: int, timeout: float) -> None:
         self._timeout = timeout
         self.broken = self._stopping = False
-        self._loop = uvloop.new_event_loop()
+        self._loop = _LastingLoop()
         self._coordinator: asyncio.Future[Any] = self._loop.create_future()
         self._stop = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()

@@ -142,7 +142,7 @@ class IndexOperations:
     ) -> Stream[Hit]:
         """Yield every matching document once, in no order, from one snapshot of each shard."""
         search = search_request(self.name, where=where, match=match, operators=operators, docs=docs)
-        search.query = read_query(query)
+        search.query, process = read_query(query), os.getpid()
         response = yield from self._transport.call("Scan", pb.ScanRequest(search=search))
         try:
             while response.resume:
@@ -151,7 +151,8 @@ class IndexOperations:
                 )
                 yield read_hits(response.page)
         finally:
-            if response.resume and not sys.is_finalizing():
+            # A forked child that drops its copy of this scan must not end its parent's.
+            if response.resume and process == os.getpid() and not sys.is_finalizing():
                 with contextlib.suppress(OstracaError):
                     self._transport.send("CloseScan", pb.CloseScanRequest(resume=response.resume))
 
@@ -216,7 +217,7 @@ class ClientOperations(Generic[AnyIndex]):
             partial(RemoteConnection, normalize_address(each), credentials, len(addresses) > 1)
             for each in addresses
         ]
-        self._transport = Transport(connectors, _checked_timeout(timeout), uses_grpc=True)
+        self._transport = Transport(connectors, _checked_timeout(timeout), is_local=False)
 
     @classmethod
     def local(
@@ -230,7 +231,7 @@ class ClientOperations(Generic[AnyIndex]):
         root = None if path is None else Path(path).expanduser().absolute()
         client = cls.__new__(cls)
         connect = partial(_embed, root, _whole_number("shards", shards, least=1))
-        client._transport = Transport([connect], _checked_timeout(timeout), uses_grpc=False)
+        client._transport = Transport([connect], _checked_timeout(timeout), is_local=True)
         return client
 
     def index(self, name: str) -> AnyIndex:

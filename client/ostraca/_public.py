@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterable, Iterable
 from typing import Self
 
+from ostraca._exiting import pools_have_stopped
 from ostraca._operations import ClientOperations, IndexOperations
 from ostraca._steps import awaitable, blocking, iterating, iterating_async, run_async
 from ostraca._upload import Document, Upload
@@ -92,7 +93,10 @@ class AsyncClient(ClientOperations[AsyncIndex]):
     status = awaitable(ClientOperations[AsyncIndex]._status)
 
     async def close(self) -> None:
-        await asyncio.to_thread(self._transport.close)
+        if pools_have_stopped():
+            self._transport.close()
+        else:
+            await asyncio.to_thread(self._transport.close)
 
     async def __aenter__(self) -> Self:
         return self

@@ -2,14 +2,16 @@
 
 import contextlib
 import threading
+import time
 from functools import partial
 from typing import Any
 
 import grpc
 
+from ostraca import _forking
 from ostraca._steps import Pending
 from ostraca._stream import SearchStream
-from ostraca._transport import SEARCH, Disconnected
+from ostraca._transport import SEARCH, Disconnected, Withdrawn
 from ostraca_core import rpc
 from ostraca_core.addresses import DEFAULT_ADDRESS
 from ostraca_core.errors import OstracaError, Unavailable
@@ -19,13 +21,16 @@ from ostraca_protos import ostraca_pb2 as pb
 _METHODS = pb.DESCRIPTOR.services_by_name["Ostraca"].methods_by_name
 # How long a silent coordinator is waited for, with and without another to turn to.
 _HASTY_SECONDS, _PATIENT_SECONDS = 2.0, 10.0
+_POLL_SECONDS = 0.001
 
 
 class RemoteConnection:
     def __init__(
         self, address: str, credentials: Credentials, has_spare: bool, timeout: float
     ) -> None:
-        self.broken = False
+        _forking.refuse_inherited_channels()
+        self.broken = self.withdrawn = False
+        self._under_way: set[Pending] = set()  # Calls other than searches.
         self._peer = f"the coordinator at {address}"
         self._is_default = address == DEFAULT_ADDRESS and not has_spare
         self._channel = rpc.dialer(
@@ -37,6 +42,7 @@ class RemoteConnection:
         self._stream = SearchStream(
             partial(self._methods[SEARCH], metadata=self._metadata), timeout, self._peer, self._end
         )
+        _forking.note_opening(self)
 
     def send(self, method: str, request: Any) -> Pending:
         if method == SEARCH:
@@ -47,13 +53,17 @@ class RemoteConnection:
             pending.settle(
                 call.result() if call.code() == grpc.StatusCode.OK else self._translate(call)
             )
+            self._under_way.discard(pending)
 
-        try:
-            call = self._methods[method].future(request, self._timeout, self._metadata)
-        except ValueError:  # Another thread has just closed the channel.
-            pending.settle(self._end(None))
-        else:
-            call.add_done_callback(finish)
+        # In this order, either `withdraw` sees the call, or the call sees that it is too late.
+        self._under_way.add(pending)
+        if not self.withdrawn:
+            with contextlib.suppress(ValueError):  # Another thread has just closed the channel.
+                call = self._methods[method].future(request, self._timeout, self._metadata)
+                call.add_done_callback(finish)
+                return pending
+        self._under_way.discard(pending)
+        pending.settle(self._end(None))
         return pending
 
     def close(self, patiently: bool) -> None:
@@ -61,13 +71,24 @@ class RemoteConnection:
         self._stream.close()
         if patiently:
             self._channel.close()
-        else:
+            _forking.note_closed(self)
+        elif not self.withdrawn:
             # The collector may run this on one of gRPC's own threads, which closing waits for.
             with contextlib.suppress(RuntimeError):
-                threading.Thread(target=self._channel.close, daemon=True).start()
+                threading.Thread(target=self.close, args=[True], daemon=True).start()
+
+    def withdraw(self) -> None:
+        self.withdrawn, self.broken = not self.broken, True
+        deadline = time.monotonic() + self._timeout
+        while (self._under_way or self._stream.is_busy) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS)
+        self.close(patiently=True)
+        self._stream.wait_until_ended()
 
     def _end(self, failed_call: Any) -> OstracaError:
         self.broken = True
+        if self.withdrawn:
+            return Withdrawn("the process forked")
         if failed_call is None:
             return Disconnected(f"{self._peer} closed the connection")
         return self._translate(failed_call)

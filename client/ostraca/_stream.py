@@ -21,6 +21,7 @@ from ostraca_protos.ostraca_pb2 import SearchCalls, SearchReplies
 # a large one.
 _MESSAGES_IN_FLIGHT = 3
 _SMALLEST_HALF = 8
+_ENDING_SECONDS = 1.0
 
 
 class _Ticket(NamedTuple):
@@ -50,6 +51,7 @@ class SearchStream:
         self._not_started = threading.Lock()
         self._ended = threading.Event()
         self._failure: OstracaError | None = None
+        self._threads_in_grpc: list[threading.Thread] = []
 
     def send(self, searches: Searches) -> Pending:
         pending, number, queries = Pending(), next(self._numbers), searches.queries
@@ -63,10 +65,19 @@ class SearchStream:
             self._fail(number, self._failure)
         return pending
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._waiting)
+
     def close(self) -> None:
         self._outgoing.put(None)
 
+    def wait_until_ended(self) -> None:
+        for thread in self._threads_in_grpc:
+            thread.join(_ENDING_SECONDS)
+
     def _messages(self) -> Iterator[SearchCalls]:
+        self._threads_in_grpc.append(threading.current_thread())
         backlog: deque[SearchCalls.Call] = deque()
         while True:
             if self._unanswered >= _MESSAGES_IN_FLIGHT:
@@ -105,6 +116,7 @@ class SearchStream:
                 )
 
     def _read(self) -> None:
+        self._threads_in_grpc.append(threading.current_thread())
         failed_call = None
         try:
             for message in self._open(self._messages()):

@@ -1,12 +1,12 @@
 """How requests reach a coordinator, and what is tried when they do not."""
 
 import os
-import threading
 import time
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
+from ostraca._forking import connecting
 from ostraca._steps import Pause, Pending, Steps
 from ostraca_core.errors import InvalidRequest, Overloaded, Unavailable
 
@@ -14,20 +14,23 @@ SEARCH = "SearchStream"
 
 # How long a write keeps trying a cluster that has stopped answering, as during a restart.
 _RETRY_SECONDS = 5.0
-_FORKING_ADVICE = 'close clients before forking, or use the "spawn" start method'
-
-# The process that opened each gRPC connection. A child that inherits an open one crashes now and
-# then, even on a channel of its own.
-_grpc_users: dict["Connection", int] = {}
 
 
 class Disconnected(Unavailable):
     """The coordinator itself could not be reached, so another one might be."""
 
 
+class Withdrawn(Disconnected):
+    """The call was not sent, because its connection was being closed for a fork."""
+
+
 class Connection(Protocol):
     @property
     def broken(self) -> bool: ...
+
+    @property
+    def withdrawn(self) -> bool:
+        """Closed for a fork, through no fault of its coordinator's."""
 
     def send(self, method: str, request: Any) -> Pending:
         """Never blocks. For SEARCH the request is Searches, and the answer a list of Results."""
@@ -39,16 +42,14 @@ class Transport:
     """Opens one connection on first use, and moves to the next address when it breaks."""
 
     def __init__(
-        self, connectors: Sequence[Callable[[float], Connection]], timeout: float, uses_grpc: bool
+        self, connectors: Sequence[Callable[[float], Connection]], timeout: float, is_local: bool
     ) -> None:
         self.timeout = timeout
-        self._uses_grpc = uses_grpc
+        self._is_local = is_local
         self._connectors = connectors
         self._turn = 0
         self._connection: Connection | None = None
         self._release: Callable[[], object] = lambda: None
-        # The collector may close an abandoned scan while this thread is connecting.
-        self._lock = threading.RLock()
         self._process = 0
         self._closed = self._has_answered = False
 
@@ -65,6 +66,8 @@ class Transport:
         while True:
             try:
                 response = yield sent or self.send(method, request)
+            except Withdrawn:
+                sent = None
             except Disconnected as error:
                 tries, sent = tries - 1, None
                 failures.append(str(error))
@@ -96,38 +99,32 @@ class Transport:
             sent, delay = None, min(2 * delay, 0.5)
 
     def close(self) -> None:
-        with self._lock:
+        with connecting:
             connection, self._connection, self._closed = self._connection, None, True
         if connection and self._process == os.getpid():
             connection.close(patiently=True)
-            _grpc_users.pop(connection, None)
 
     def _connect(self) -> Connection:
-        if self._process not in (0, os.getpid()):
+        if self._is_local and self._process not in (0, os.getpid()):
             raise InvalidRequest(
-                f"this client was in use before the process forked; {_FORKING_ADVICE}"
+                "this local client was in use before the process forked, and its cluster stayed "
+                "in the parent; processes share one through `ostraca up` and Client(address)"
             )
-        if self._uses_grpc and set(_grpc_users.values()) - {os.getpid()}:
-            raise InvalidRequest(
-                "another client was connected when the process forked, which gRPC does not "
-                f"survive; {_FORKING_ADVICE}"
-            )
-        with self._lock:
+        with connecting:
             if self._closed:
                 raise InvalidRequest("this client is closed")
-            if self._connection is None or self._connection.broken:
-                self._release()
-                self._connection = self._connectors[self._turn % len(self._connectors)](
-                    self.timeout
-                )
-                self._turn, self._process = self._turn + 1, os.getpid()
-                if self._uses_grpc:
-                    _grpc_users[self._connection] = self._process
-                self._release = weakref.finalize(self, _abandon, self._connection, self._process)
-            return self._connection
+            last = self._connection
+            if last and not last.broken and self._process == os.getpid():
+                return last
+            self._release()
+            self._turn += bool(last and not last.withdrawn)
+            connect = self._connectors[self._turn % len(self._connectors)]
+            self._connection = connection = connect(self.timeout)
+            self._process = os.getpid()
+            self._release = weakref.finalize(self, _abandon, connection, self._process)
+            return connection
 
 
 def _abandon(connection: Connection, process: int) -> None:
     if process == os.getpid():
         connection.close(patiently=False)
-        _grpc_users.pop(connection, None)

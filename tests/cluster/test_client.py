@@ -1,6 +1,7 @@
 """The clients, over real gRPC."""
 
 import asyncio
+import contextlib
 import inspect
 import json
 import socket
@@ -10,6 +11,7 @@ import grpc
 import pytest
 
 import ostraca
+from etcd import Etcd
 from hand_driven import FIELDS, documents, stored
 from ostraca import (
     AlreadyExists,
@@ -24,17 +26,19 @@ from ostraca import (
     Unavailable,
 )
 from ostraca_protos.ostraca_pb2 import SearchRequest, SearchResponse
+from processes import Cluster, Server, eventually
 from reference import pairs
 
 PUBLIC = """
-    AlreadyExists Analyzer AsyncClient AsyncIndex BM25 BulkError Client ClusterStatus Date
-    DeadlineExceeded Explanation Failure Hit Index IndexStats IndexStatus InvalidRequest Keyword
-    Not NotFound Number OstracaError Overloaded Posting Range Results ServerStatus ShardStats
-    Snippet TermFrequency TermInfo TermScore Text Unauthenticated Unavailable
+    AlreadyExists Analyzer AsyncClient AsyncIndex BM25 BulkError Client ClusterStatus CopyStatus
+    Date DeadlineExceeded Explanation Failure Hit Index IndexStats IndexStatus InvalidRequest
+    Keyword Not NotFound Number OstracaError Overloaded Posting Range Results ServerStatus
+    ShardStats ShardStatus Snippet TermFrequency TermInfo TermScore Text Unauthenticated Unavailable
 """
 METHODS = {
     (Client, AsyncClient): (
-        "close create_index drop_index index list_indexes local rename_index status"
+        "close create_index drain drop_index index join list_indexes local rebalance rename_index "
+        "status"
     ),
     (Index, AsyncIndex): "add count delete get scan search search_many stats term terms",
 }
@@ -177,6 +181,29 @@ def test_a_list_of_coordinators_is_tried_in_turn(cluster, client, nobody):
     for call, answer in ((Index.count, 0), (lambda index: index.add({"id": 1}), 1)):
         with Client([nobody, cluster.address]) as either:
             assert call(either.index("docs")) == answer
+
+
+def test_calls_move_on_from_a_coordinator_that_is_frozen_or_killed(tmp_path):
+    with Etcd(tmp_path / "etcd") as etcd, contextlib.ExitStack() as stack:
+        flag = f"--etcd={etcd.addresses[0]}"
+        cluster, second = Cluster(tmp_path, 1, flag), Server("coordinator", None, flag)
+        first, first.folder = cluster.coordinator, None
+        stack.enter_context(cluster)
+        stack.callback(second.kill)
+        second.start()
+        either = stack.enter_context(Client([first.address, second.address]))
+        eventually(lambda: either.status().health == "healthy", errors=Unavailable)
+        index = either.create_index("docs")
+        index.add(documents(range(10)))
+        # Each time, the coordinator that fails is the one that the client last turned to.
+        with first.frozen():
+            assert index.count() == 10
+        with second.frozen():
+            assert index.delete(range(3)) == 3
+        with first.stopped():
+            assert index.add({"id": "new"}) == 1
+        second.kill()
+        assert index.count() == 8
 
 
 def test_a_plain_unary_search_needs_only_grpc(cluster, client):

@@ -62,23 +62,94 @@ def test_an_unclosed_client_lets_the_interpreter_exit_quietly(run, tmp_path, mak
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_forked_child_works_or_is_refused_at_once(run):
+def test_a_forked_child_and_its_parent_both_reconnect(run):
     result = run("""
-        client = Client(address)
-        count = client.index("docs").count
-        count_anew = lambda: Client(address).index("docs").count()
-        in_child(count)
-        count()
-        in_child(count)
-        in_child(count_anew)
-        print(count(), flush=True)
-        client.close()
-        in_child(count_anew)
+        index = Client(address).index("docs")
+        in_child(index.count)
+        index.count()
+        in_child(lambda: index.add({"id": 2}))
+        print(index.count(), flush=True)
+        in_child(lambda: Client(address).index("docs").count())
+        Client(address).list_indexes()  # The collector is closing this one during the fork.
+        in_child(lambda: in_child(index.count) or index.count())
     """)
-    unused, used, new, parent, after_closing = result.stdout.splitlines()
-    assert [unused, parent, after_closing] == ["1"] * 3
-    assert "this client was in use before the process forked" in used
-    assert "another client was connected when the process forked" in new
+    assert result.stdout.split() == ["1", "1", "2", "2", "2", "2"]
+
+
+def test_forks_fail_and_repeat_no_call_of_another_thread(run):
+    result = run("""
+        from concurrent.futures import ThreadPoolExecutor
+        client, forking = Client(address), True
+
+        def work(name):
+            index, added = client.create_index(name), 0
+            while forking:
+                added += index.add({"id": added})
+                assert index.count() == added
+                client.rename_index(name, name + "-away")
+                client.rename_index(name + "-away", name)
+
+        pool = ThreadPoolExecutor()
+        workers = [pool.submit(work, name) for name in "abc"]
+        for _ in range(12):
+            client.index("docs").count()
+            if not (child := os.fork()):
+                signal.alarm(60)
+                os._exit(client.index("docs").count())
+            print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        forking = False
+        for worker in workers:
+            worker.result()
+    """)
+    assert result.stdout.split() == ["1"] * 12
+
+
+def test_a_forked_child_does_not_end_its_parents_scan(run):
+    result = run("""
+        index = Client(address).index("docs")
+        index.add({"id": number} for number in range(300))
+        next(scan := index.scan())
+        in_child(lambda: scan.close() or index.get(1))
+        print(1 + len(list(scan)))
+    """)
+    assert result.stdout.splitlines() == ["{'id': 1}", "300"]
+
+
+@pytest.mark.parametrize("making", ["Client(address)", "Client.local()"])
+def test_a_client_works_after_the_main_thread_has_ended(run, tmp_path, making):
+    result = run(f"""
+        import atexit, threading
+        client = {making}
+
+        def write(id):
+            print(index.add({{"id": id, "text": "late"}}), len(list(index.scan("late"))))
+
+        def linger():
+            threading.main_thread().join()
+            write("thread")
+
+        atexit.register(write, "handler")
+        index = client.create_index("other")
+        threading.Thread(target=linger).start()
+    """)
+    assert (result.stdout, result.stderr) == ("1 1\n1 2\n", "")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_local_client_may_start_after_the_main_thread_has_ended(run, tmp_path):
+    result = run("""
+        import asyncio, threading
+        from ostraca import AsyncClient
+
+        async def work():
+            threading.main_thread().join()
+            async with AsyncClient.local() as client:
+                print(await (await client.create_index("docs")).add({"id": 1}))
+
+        threading.Thread(target=asyncio.run, args=[work()]).start()
+    """)
+    assert (result.stdout, result.stderr) == ("1\n", "")
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_forked_child_neither_removes_nor_holds_a_local_folder(run):
