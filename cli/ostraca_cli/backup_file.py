@@ -1,6 +1,7 @@
 """Writing and reading a backup, whose format docs/cli.md specifies."""
 
 import contextlib
+import fcntl
 import os
 import struct
 import tempfile
@@ -25,6 +26,7 @@ _VERSION = 1
 _SIZE = struct.Struct("<I")
 _FRAME_BYTES = limits.MIB
 _LARGEST_FRAME_BYTES = 2 * limits.DOCUMENT_BYTES
+_PREFIX = ".ostraca-"
 
 
 def write_backup(path: Path, name: str, schema: Schema, docs: Iterable[dict[str, Any]]) -> None:
@@ -59,18 +61,31 @@ def _replacing(given: Path) -> Iterator[IO[bytes]]:
     if given.exists() and not given.is_file():
         raise InvalidRequest(f"cannot write a backup to {given}: it is not a regular file")
     try:
-        descriptor, temporary = tempfile.mkstemp(files.TEMPORARY_SUFFIX, ".ostraca-", path.parent)
+        _remove_abandoned(path.parent)
+        descriptor, temporary = tempfile.mkstemp(files.TEMPORARY_SUFFIX, _PREFIX, path.parent)
         try:
             with open(descriptor, "wb") as file:
+                with contextlib.suppress(OSError):  # Without locks, nothing is removed either.
+                    fcntl.flock(file, fcntl.LOCK_EX)
                 yield file
                 file.flush()
                 files.sync(descriptor)
-            os.replace(temporary, path)
+                os.replace(temporary, path)
         finally:
             Path(temporary).unlink(missing_ok=True)
         files.sync_folder(path.parent)
     except OSError as error:
         raise InvalidRequest(f"cannot write a backup to {given}: {error.strerror}") from None
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """What killed backups left. A live one locks its file before it writes the first byte."""
+    for path in folder.glob(f"{_PREFIX}*{files.TEMPORARY_SUFFIX}"):
+        with contextlib.suppress(OSError):
+            if path.is_file() and path.stat().st_size:
+                with path.open("rb") as file:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                    path.unlink()
 
 
 class BackupReader:

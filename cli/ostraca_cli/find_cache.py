@@ -38,6 +38,7 @@ _WAS_INTEGER, _WAS_STRING = "i", "s"
 # Where a declared field finds the id without its tag.
 _BARE_ID = "\0id"
 _SECOND_NS = 10**9
+_UNUSED_SECONDS = 30 * 24 * 3600
 
 
 class _Entry(msgspec.Struct, array_like=True):
@@ -71,8 +72,7 @@ class FindCache:
             try:
                 return self._search(folder, self._read_ledger(folder), ask)
             except (Unavailable, NotFound, msgspec.DecodeError):
-                (folder / "ledger").unlink(missing_ok=True)
-                shutil.rmtree(folder / "index", ignore_errors=True)
+                _empty(folder)
                 return self._search(folder, None, ask)
 
     def untag(self, hit: Hit) -> str:
@@ -110,6 +110,8 @@ class FindCache:
             except BlockingIOError:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 self._list_files()
+            os.utime(lock.fileno())
+            _expire(self._caches)
             yield folder
 
     def _read_ledger(self, folder: Path) -> _Ledger:
@@ -187,6 +189,21 @@ class FindCache:
         outcome = ingest(index, sources, self._reading, add_tags)
         unseen.warn()
         return outcome
+
+
+def _empty(folder: Path) -> None:
+    """The lock stays, since another `find` may be waiting on it."""
+    (folder / "ledger").unlink(missing_ok=True)
+    shutil.rmtree(folder / "index", ignore_errors=True)
+
+
+def _expire(caches: Path) -> None:
+    """A cache holds a copy of the text, which must not outlive the files for ever."""
+    for index in caches.glob("*/index"):
+        with contextlib.suppress(OSError), index.with_name("lock").open("rb") as lock:
+            if time.time() - os.fstat(lock.fileno()).st_mtime > _UNUSED_SECONDS:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                _empty(index.parent)
 
 
 def _tag(source: Source) -> str:

@@ -13,7 +13,8 @@ from ostraca import BulkError, Index
 from ostraca_cli import readers
 from ostraca_cli.progress import Advance, progress_bar
 from ostraca_cli.readers import BadRecord, Document, Skipped, Source
-from ostraca_cli.terminal import warn
+from ostraca_cli.repeated_ids import RepeatedIds
+from ostraca_cli.terminal import counted, warn
 from ostraca_core.errors import InvalidRequest
 from ostraca_core.schema import Field
 
@@ -43,6 +44,7 @@ class Reading:
 class Outcome:
     documents: int = 0
     files: int = 0
+    replaced: int = 0  # Of the documents, by a later one in the same run.
     bad_records: list[BadRecord] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
@@ -82,10 +84,16 @@ def ingest(
     sources: Sequence[Source],
     reading: Reading,
     prepare: Callable[[Source, list[Document]], None],
+    merge: bool = False,
 ) -> Outcome:
     """`prepare` sees each batch before it is sent, and may change its documents."""
     outcome = Outcome()
     origins: list[_Origin] = []
+    ids, refused = RepeatedIds(), []
+
+    def place(position: int) -> tuple[str, int]:
+        origin = origins[bisect_right(origins, position, key=lambda each: each[0]) - 1]
+        return origin.file, origin.lines[position - origin.position]
 
     def batches(advance: Advance) -> Iterator[list[Document]]:
         position = bytes_done = 0
@@ -98,6 +106,7 @@ def ingest(
                     outcome.skipped.append(item)
                 elif item.docs:
                     prepare(source, item.docs)
+                    ids.watch(item.docs)
                     origins.append(_Origin(position, source.name, _compact(item.lines)))
                     position += len(item.docs)
                     advance(bytes_done + source.bytes_read, position)
@@ -108,14 +117,18 @@ def ingest(
     sizes = [source.size for source in sources]
     with progress_bar("Indexing", None if None in sizes else sum(filter(None, sizes))) as advance:
         try:
-            outcome.documents = index.add(chain.from_iterable(batches(advance)))
+            outcome.documents = index.add(chain.from_iterable(batches(advance)), merge=merge)
         except BulkError as error:
-            outcome.documents = error.added
-            for position, _, reason in error.failures:
-                origin = origins[bisect_right(origins, position, key=lambda each: each[0]) - 1]
-                line = origin.lines[position - origin.position]
-                outcome.bad_records.append(BadRecord(origin.file, line, reason))
+            outcome.documents, refused = error.added, error.failures
+    outcome.bad_records += (BadRecord(*place(each.position), each.reason) for each in refused)
     outcome.bad_records.sort(key=lambda bad: (bad.file, bad.line or 0))
+    if not merge and (repeats := ids.find(each.position for each in refused)):
+        outcome.replaced = repeats.replaced
+        earlier, later = ("{}:{}".format(*place(at)) for at in (repeats.earlier, repeats.later))
+        warn(
+            f"warning: {counted(repeats.replaced, 'record')} gave way to a later one with the "
+            f"same id, first {earlier} to {later}; --id-field chooses another key"
+        )
     return outcome
 
 

@@ -75,3 +75,14 @@ def test_a_failed_backup_keeps_the_old_file(tmp_path):
     assert path.read_text() == "old"
     with pytest.raises(InvalidRequest, match="not a regular file"):
         write_backup(tmp_path, "a", SCHEMA, DOCS)
+
+
+def test_a_backup_removes_what_a_killed_one_left_and_spares_a_live_one(tmp_path, monkeypatch):
+    def interrupted():
+        yield {"id": "large", "text": random.Random(1).randbytes(100_000).hex()}
+        write_backup(tmp_path / "second", "b", SCHEMA, DOCS)
+
+    monkeypatch.setattr(backup_file, "_FRAME_BYTES", 1)
+    (tmp_path / ".ostraca-killed.tmp").write_text("half a backup")
+    write_backup(tmp_path / "first", "a", SCHEMA, interrupted())
+    assert sorted(read_all(path)[0] for path in tmp_path.iterdir()) == ["a", "b"]

@@ -141,3 +141,14 @@ def test_standard_input_is_not_cached(alone, private_cache):
 
 def test_a_missing_folder_is_one_line(alone, private_cache):
     assert "nowhere: No such file" in alone.refusal("find", "nowhere", "fox")
+
+
+def test_a_cache_that_is_long_unused_is_emptied(notes, private_cache):
+    before = find(notes)[0]
+    (first,) = (private_cache / "find").iterdir()
+    find(notes / "deep")
+    assert (first / "index").exists()
+    os.utime(first / "lock", (0, time.time() - 31 * 24 * 3600))
+    find(notes / "deep")
+    assert [path.name for path in first.iterdir()] == ["lock"]
+    assert find(notes)[0] == before

@@ -103,3 +103,21 @@ def test_filters_are_read():
 def test_wrong_filters_are_refused(texts):
     with pytest.raises(typer.BadParameter):
         parse_where(texts.split())
+
+
+def test_records_that_share_an_id_are_counted(ostraca, client, tmp_path):
+    (tmp_path / "a.csv").write_text("id,n\nx,1\n7,2\nx,never\ny,3\ny,4\ny,5\n")
+    (tmp_path / "b.jsonl").write_text('{"id": 7, "n": 6}\n')
+    done = ostraca("index", "a", "a.csv", "b.jsonl", "--field=n:number", "--json", status=1)
+    assert "3 records gave way to a later one with the same id, first a.csv:3 to b.jsonl:1" in (
+        done.stderr
+    )
+    outcome = json.loads(done.stdout)
+    assert outcome["documents"] - outcome["replaced"] == client.index("a").count() == 3
+
+
+def test_merge_keeps_the_keys_that_a_record_lacks(ostraca, client):
+    index = client.create_index("a", fields={"name": Text(), "price": Number()})
+    index.add({"id": "k1", "name": "kettle", "price": 30})
+    done = ostraca("index", "a", "-", "--format=csv", "--merge", stdin="id,price\nk1,25\n")
+    assert (index.get("k1"), done.stderr) == ({"id": "k1", "name": "kettle", "price": "25"}, "")

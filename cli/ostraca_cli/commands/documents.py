@@ -30,6 +30,9 @@ def index(
     id_field: options.IdField = None,
     format: options.Format = None,
     encoding: options.Encoding = None,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="Replace only the keys that each record has.")
+    ] = False,
     server: Server = DEFAULT_ADDRESS,
     as_json: Json = False,
 ) -> None:
@@ -57,8 +60,8 @@ def index(
                 f"the index {name!r} exists with {conflict}; "
                 "leave the option out, or build a new index and rename it"
             )
-        unseen = UnseenFields(existing.fields)
-        outcome = ingest(target, sources, reading, lambda _, docs: unseen.watch(docs))
+        unseen = UnseenFields({} if merge else existing.fields)
+        outcome = ingest(target, sources, reading, lambda _, docs: unseen.watch(docs), merge)
     seconds = time.monotonic() - started
     outcome.skipped[:0] = passed_over
     outcome.name_problems()
@@ -69,8 +72,9 @@ def index(
     )
     for problems, noun in ((outcome.bad_records, "bad record"), (outcome.skipped, "skipped file")):
         summary += f"; {counted(len(problems), noun)}" if problems else ""
+    summary += f"; {outcome.replaced:,} replaced by a repeated id" if outcome.replaced else ""
     facts = {"documents": outcome.documents, "files": outcome.files, "seconds": seconds}
-    report(as_json, summary, index=name, **facts, **outcome.problems())
+    report(as_json, summary, index=name, **facts, replaced=outcome.replaced, **outcome.problems())
     raise typer.Exit(1 if outcome.bad_records else 0)
 
 
