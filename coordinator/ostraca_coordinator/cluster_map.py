@@ -128,7 +128,7 @@ def _set_goals(
             f"{replicas} copies of each shard need {replicas} shard servers, "
             f"and the cluster has {len(servers)} up"
         )
-    goals = Placer(cluster_map, index, servers).plan(shards, replicas)
+    goals = Placer(cluster_map, servers).plan(index, shards, replicas)
     del index.goals[:]
     index.goals.extend(goals)
 

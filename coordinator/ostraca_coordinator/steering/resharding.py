@@ -61,8 +61,13 @@ class Resharder:
         sealing = {shard.id for parents, _ in ready for shard in parents}
         for shard in index.shards:
             shard.sealed = (shard.sealed or self._map.version) if shard.id in sealing else 0
+        replaced: set[int] = set()
         for parents, firsts in ready:
-            self._reshape(index, parents, firsts)
+            if self._reshape(index, parents, firsts):
+                replaced.update(shard.id for shard in parents)
+        if replaced:
+            index.shards.sort(key=lambda shard: (shard.id in replaced, shard.first_hash))
+            del index.shards[-len(replaced) :]
 
     def _place(self, index: Index, shard: Shard, wanted: list[str]) -> None:
         up = self._outlook.up
@@ -95,8 +100,8 @@ class Resharder:
     def _is_steady(self, shard: Shard) -> bool:
         return not shard.parents and self._outlook.up.issuperset(shard.copies)
 
-    def _reshape(self, index: Index, old: list[Shard], firsts: list[int]) -> None:
-        """Once every primary says where its writes stopped, swap the old shards for the new."""
+    def _reshape(self, index: Index, old: list[Shard], firsts: list[int]) -> bool:
+        """Once every primary says where its writes stopped, add the shards that replace the old."""
         parents = [
             ClusterMap.Parent(id=shard.id, sequence=wish.sequence)
             for shard in old
@@ -105,11 +110,10 @@ class Resharder:
             and server == shard.copies[0]
         ]
         if len(parents) < len(old):
-            return
+            return False
         copies = list(old[0].copies)
         for shard in old:
             self._drop(index, shard, server="")
-            index.shards.remove(shard)
         for first in firsts:
             index.shards.add(
                 id=index.next_shard_id,
@@ -120,7 +124,7 @@ class Resharder:
                 born=self._map.version,
             )
             index.next_shard_id += 1
-        index.shards.sort(key=lambda shard: shard.first_hash)
+        return True
 
     def _drop(self, index: Index, shard: Shard, server: str) -> None:
         self._map.drops.add(

@@ -17,16 +17,13 @@ def steer(new: ClusterMap, outlook: Outlook) -> None:
     for server, its_wishes in outlook.wishes.items():
         for wish in its_wishes:
             wishes[wish.index, wish.shard].append((server, wish))
-    usable = usable_servers(new, outlook.up)
-    unusable = outlook.gone | {each.id for each in new.servers if each.state != Server.ACTIVE}
     for index in new.indexes:
         for shard in index.shards:
             fail_over(shard, wishes.get((index.id, shard.id), ()), outlook)
-    resharder = Resharder(new, wishes, outlook)
-    for index in new.indexes:
-        if any(not unusable.isdisjoint(goal.servers) for goal in index.goals):
-            Placer(new, index, usable).replace(unusable, outlook)
-        if not is_at_rest(index):
+    _replace_unusable(new, outlook)
+    if moving := [index for index in new.indexes if not is_at_rest(index)]:
+        resharder = Resharder(new, wishes, outlook)
+        for index in moving:
             resharder.advance(index)
     _let_servers_go(new, outlook)
 
@@ -44,6 +41,18 @@ def servers_in_use(cluster_map: ClusterMap) -> set[str]:
             used.update(shard.copies, shard.former, (joiner.server for joiner in shard.joining))
         used.update(server for goal in index.goals for server in goal.servers)
     return used
+
+
+def _replace_unusable(new: ClusterMap, outlook: Outlook) -> None:
+    unusable = outlook.gone | {each.id for each in new.servers if each.state != Server.ACTIVE}
+    if affected := [
+        index
+        for index in (new.indexes if unusable else ())
+        if any(not unusable.isdisjoint(goal.servers) for goal in index.goals)
+    ]:
+        placer = Placer(new, usable_servers(new, outlook.up))
+        for index in affected:
+            placer.replace(index, unusable, outlook)
 
 
 def _let_servers_go(new: ClusterMap, outlook: Outlook) -> None:

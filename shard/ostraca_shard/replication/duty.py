@@ -43,7 +43,8 @@ class Duty:
 
     def follow(self, entry: ClusterMap.Shard) -> bool:
         """Take a newer map. Returns whether a copy that older maps list may now fall behind."""
-        old, self.entry = self.entry, entry
+        # A joiner that had caught up may have been in sync, in a map that never came here.
+        old, awaited, self.entry = self.entry, self.required, entry
         if entry.term != old.term:
             self.aligned = False
             self._failed.clear()
@@ -54,7 +55,7 @@ class Duty:
         self._failed &= same_attempt | (set(entry.copies) & set(old.copies))
         if self.me in old.copies and self.me not in entry.copies:
             self.unfit = False  # It has left, and gets another chance as a joiner.
-        return entry.term != old.term or not set(old.copies) <= set(entry.copies)
+        return entry.term != old.term or not awaited <= self.required
 
     @property
     def is_primary(self) -> bool:
