@@ -25,7 +25,7 @@ _IMPATIENT_SECONDS = 2.0
 class _LastingLoop(uvloop.Loop):
     """Does the thread pools' work itself once the main thread has ended."""
 
-    def run_in_executor(self, executor: Any, func: Any, *args: Any) -> Any:
+    def run_in_executor(self, executor: Any, func: Any, *args: Any) -> Any:  # type: ignore[override]
         try:
             return super().run_in_executor(executor, func, *args)
         except RuntimeError:

@@ -34,6 +34,15 @@ def test_compose_wants_tokens_and_then_reads_the_file_as_these_tests_do(tmp_path
         assert [word.replace("$$", "$") for word in words] == container.command
 
 
+@pytest.mark.parametrize("variant", ["base", "ha"])
+def test_kustomize_reads_the_manifests_as_these_tests_do(variant):
+    def by_name(objects):
+        return {(each["kind"], each["metadata"]["name"]): each.get("spec") for each in objects}
+
+    built = yaml.safe_load_all(output_of(tool("kustomize"), "build", KUBERNETES / variant))
+    assert by_name(built) == by_name(read_objects(variant))
+
+
 @pytest.fixture(scope="module")
 def kubectl(tmp_path_factory):
     """Runs kubectl against an API server on loopback that has the namespace and the Secrets."""

@@ -15,13 +15,37 @@ NAMESPACE = "ostraca"
 
 @functools.cache
 def read_objects(variant):
-    folder = KUBERNETES / variant
-    if variant == "base":  # It has no patches, so it needs no kustomize.
-        names = yaml.safe_load((folder / "kustomization.yaml").read_text())["resources"]
-        texts = [(folder / name).read_text() for name in names]
-    else:
-        texts = [output_of(tool("kustomize"), "build", folder)]
-    return [each for text in texts for each in yaml.safe_load_all(text)]
+    """Debian has no kustomize, so this stands in. `make check-deploy` compares the two."""
+    return _build(KUBERNETES / variant)
+
+
+def _build(path):
+    if path.is_file():
+        return list(yaml.safe_load_all(path.read_text()))
+    (settings,) = _build(path / "kustomization.yaml")
+    objects = {
+        (each["kind"], each["metadata"]["name"]): each
+        for name in settings["resources"]
+        for each in _build(path / name)
+    }
+    for entry in settings.get("patches", ()):
+        (patch,) = _build(path / entry["path"])
+        key = patch["kind"], patch["metadata"]["name"]
+        objects[key] = _merge(objects[key], patch)
+    return list(objects.values())
+
+
+def _merge(old, patch):
+    """A strategic merge, as far as the overlay uses one. What a patch lists comes first."""
+    if isinstance(old, dict):
+        merged = old | {name: _merge(old.get(name), value) for name, value in patch.items()}
+        return {name: value for name, value in merged.items() if value is not None}
+    if isinstance(old, list) and patch:
+        key = "mountPath" if "mountPath" in patch[0] else "name"
+        rest = {each[key]: each for each in old}
+        merged = [_merge(rest.pop(each[key], {}), each) for each in patch]
+        return [each for each in merged if each.get("$patch") != "delete"] + list(rest.values())
+    return patch
 
 
 def specs(variant, kind):

@@ -4,9 +4,15 @@ import http.client
 import socket
 import ssl
 
-from deploy.containers import Deployment
+import grpc
+from aetcd import rpc as etcd
+
+from deploy.containers import Deployment, tool
 from deploy.expectations import check_answers, check_guarded, fill
 from deploy.manifests import pods
+from ostraca import Client, Unavailable
+from ostraca_core import rpc
+from ostraca_core.security import Credentials
 from processes import eventually
 
 
@@ -57,6 +63,14 @@ def check_certificate(deployment, pod, name, authority):
         context.wrap_socket(raw, server_hostname=name).close()
 
 
+def opens_etcd(deployment, pod):
+    folder = deployment.folder(pod, "/tls")
+    shown = Credentials(None, True, *(folder / name for name in ("ca.crt", "tls.crt", "tls.key")))
+    with rpc.dialer(shown, grpc)(deployment.address(deployment.of_role("etcd")[0])) as channel:
+        call = etcd.KVStub(channel).Range.future(etcd.RangeRequest(key=b"/ostraca/"), timeout=20)
+        return call.code() == grpc.StatusCode.OK
+
+
 def test_the_base_forms_a_cluster(secrets, tmp_path):
     with Deployment(pods("base", secrets), tmp_path) as deployment:
         _, authority = bring_up(deployment, secrets)
@@ -71,3 +85,34 @@ def test_the_base_forms_a_cluster(secrets, tmp_path):
         for process in deployment.processes.values():
             process.terminate()
         assert [process.wait(30) for process in deployment.processes.values()] == [0] * 4
+
+
+def test_the_ha_overlay_outlives_a_node(secrets, tmp_path):
+    tool("etcd")
+    with Deployment(pods("ha", secrets), tmp_path) as deployment:
+        index, authority = bring_up(deployment, secrets)
+        for member in deployment.of_role("etcd"):
+            assert eventually(lambda m=member: passes(deployment, m, m.spec["readinessProbe"]))
+        assert opens_etcd(deployment, deployment.of_role("coordinator")[0])
+        assert not opens_etcd(deployment, deployment.of_role("shard")[0])
+        survivor = deployment.address(deployment.of_role("coordinator")[1])
+        token = secrets["ostraca-tokens"]["search"].decode()
+        watcher = deployment.enter_context(Client(survivor, token=token, tls=authority))
+        status = watcher.status()
+        assert [server.zone for server in status.servers] == ["node-0", "node-1", "node-2"]
+        assert [len(shard.copies) for shard in status.indexes[0].layout] == [2, 2, 2]
+
+        node = [deployment.of_role(role)[0] for role in ("shard", "coordinator", "etcd")]
+        for pod in node:
+            deployment.end(deployment.processes[pod.host])
+        late = [{"id": f"late-{n}", "text": "anchor"} for n in range(30)]
+        assert eventually(lambda: index.add(late), 60, Unavailable) == 30
+        check_answers(index)
+        assert watcher.status().health == "degraded"
+
+        # Its copies are filled over TLS, and must then answer for another node's.
+        deployment.start(*node)
+        eventually(lambda: watcher.status().health == "healthy", 90)
+        deployment.end(deployment.processes[deployment.of_role("shard")[1].host])
+        assert index.count("anchor") == 30
+        check_answers(index)

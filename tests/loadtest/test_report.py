@@ -1,15 +1,14 @@
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 
+from deploy.containers import tool
 from load_steps import outcome_of, step_of
 from ostraca_cli.loadtest.html_report import render
 from ostraca_cli.loadtest.plan import Goal
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 MARKUP = '</td><img src="x"><script>document.title="ran"</script>'
 
 
@@ -31,13 +30,16 @@ def test_a_test_with_next_to_nothing_still_has_a_page(steps):
     assert not re.search(r"\b(nan|inf)\b", page)
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH")
 def test_a_browser_finds_the_plots_and_only_text(page, tmp_path):
     (tmp_path / "report.html").write_text(page, encoding="utf-8")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
     flags += " disable-component-update disable-sync dump-dom"
     flags += " no-sandbox" if os.geteuid() == 0 else ""
-    command = [CHROMIUM, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path}/p"]
+    command = [
+        tool("chromium"),
+        *(f"--{flag}" for flag in flags.split()),
+        f"--user-data-dir={tmp_path}/p",
+    ]
     command.append((tmp_path / "report.html").as_uri())
     dom = subprocess.run(command, capture_output=True, text=True, check=True, timeout=90).stdout
     assert "<title>Load test of books</title>" in dom

@@ -4,13 +4,13 @@ import contextlib
 import os
 import random
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from deploy.containers import tool
 from ostraca import Client, Unavailable
 from processes import OSTRACA, eventually
 
@@ -71,8 +71,7 @@ class Recipe:
 
 @pytest.fixture(scope="package")
 def guarded(tmp_path_factory):
-    if not shutil.which("openssl"):
-        (pytest.fail if os.environ.get("OSTRACA_NO_SKIPS") else pytest.skip)("openssl is missing")
+    tool("openssl")
     with contextlib.ExitStack() as cleanup:
         yield Recipe(tmp_path_factory.mktemp("recipe"), cleanup)
 

@@ -13,6 +13,7 @@ import trustme
 from ostraca import Client, InvalidRequest, Unavailable
 from ostraca_core import tls
 from ostraca_core.security import Credentials, Security
+from processes import eventually
 
 
 def test_the_recipe_forms_a_cluster_that_indexes_and_searches(guarded):
@@ -20,6 +21,23 @@ def test_the_recipe_forms_a_cluster_that_indexes_and_searches(guarded):
     with Client(guarded.address, token=guarded.tokens["search"], tls=guarded.ca) as client:
         up = {server.address for server in client.status().servers if server.up}
     assert up == {f"{machine}:7410" for machine in guarded.machines}
+
+
+def test_copies_are_filled_and_kept_in_sync_over_tls_with_the_cluster_token(guarded):
+    """These shard servers take no call without both, as the other tests here show."""
+    with Client(guarded.address, token=guarded.tokens["admin"], tls=guarded.ca) as client:
+        index = client.create_index("copied", shards=1, replicas=1)
+        index.add({"id": n, "text": "early"} for n in range(20))
+        client.rebalance("copied", replicas=3)
+        eventually(lambda: client.status().health == "healthy", 60)
+        index.add({"id": "late"})
+        (shard,) = {each.name: each for each in client.status().indexes}["copied"].layout
+        counts = [index.count() for _ in shard.copies]  # The copies take turns.
+        client.drop_index("copied")
+    roles = [(copy.role, copy.up, copy.lag) for copy in shard.copies]
+    assert roles == [("primary", True, 0), ("backup", True, 0), ("backup", True, 0)]
+    assert counts == [21] * 3
+    assert "could not be filled" not in guarded.logs()
 
 
 def test_its_certificates_suit_https_and_etcd(guarded):

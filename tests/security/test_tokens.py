@@ -48,6 +48,7 @@ def outcome(channel, method, metadata):
     ids=lambda each: getattr(each, "name", each),
 )
 def test_every_call_takes_its_token_and_no_other(guarded, channels, server, method):
+    """Copies replicate and fill each other through the shard server's two methods."""
     tokens = guarded.tokens | {"none": None, "wrong": WRONG, "cut": guarded.tokens["admin"][:-1]}
     admitted = set()
     for role, token in tokens.items():

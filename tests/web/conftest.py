@@ -1,12 +1,9 @@
-import shutil
-
 import pytest
 
+from deploy.containers import tool
 from ostraca import Client, Date, Keyword, Number, Text
 from processes import Cluster
 from web.helpers import BOOKS, Http
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 @pytest.fixture(scope="package")
@@ -34,13 +31,12 @@ def http(library):
 
 @pytest.fixture(scope="package")
 def browser():
-    if not CHROMIUM:
-        pytest.skip("no chromium on PATH")
+    chromium = tool("chromium")
     from playwright.sync_api import sync_playwright
 
     flags = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ import ssl
 from http.client import HTTPConnection, HTTPSConnection
 from typing import NamedTuple
 
+from prometheus_client.parser import text_string_to_metric_families
+
 from ostraca_protos.ostraca_pb2 import StatusResponse
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\">"
@@ -46,8 +48,24 @@ def troubled_status():
     second.copies.add(server="d:7410", role="backup")
     third = index.layout.add(shard=2, first_hash=3 * 2**62, last_hash=2**64 - 1, documents=140)
     third.copies.add(server="c:7410", role="primary", up=True)
-    third.copies.add(role="missing")
+    third.copies.add(server="d:7410", role="missing")
     return status
+
+
+class Samples:
+    def __init__(self, text):
+        families = text_string_to_metric_families(text.decode())
+        self.all = [sample for family in families for sample in family.samples]
+        series = [(sample.name, *sorted(sample.labels.items())) for sample in self.all]
+        assert len(set(series)) == len(series)
+
+    def __call__(self, name, **labels):
+        return [
+            sample.value
+            for sample in self.all
+            if sample.name.removeprefix("ostraca_") == name
+            and labels.items() <= sample.labels.items()
+        ]
 
 
 class Answer(NamedTuple):

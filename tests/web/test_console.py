@@ -3,9 +3,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from ostraca import Client
 from ostraca_coordinator.web.answers import plain
 from processes import eventually
-from web.helpers import BOOKS, HUGE, MARKUP, troubled_status
+from web.helpers import BOOKS, HUGE, MARKUP, Samples, troubled_status
 
 expect.set_options(timeout=15_000)
 
@@ -100,17 +101,47 @@ def test_empty_and_failed_searches_say_why(page, visit):
     expect(page.locator(".hit")).to_have_count(10)
 
 
-def test_a_lost_shard_is_shown_and_then_recovered_from(page, visit, library, http):
+@pytest.fixture
+def copied(library):
+    """An index of two shards, each on both servers."""
+    with Client(library.address) as client:
+        client.create_index("copied", replicas=2).add(BOOKS)
+        yield client
+        client.drop_index("copied")
+
+
+def test_a_lost_server_is_shown_and_then_recovered_from(page, visit, library, http, copied):
+    def scraped(name, **labels):
+        return Samples(http("/metrics").body)(name, index="copied", **labels)
+
+    lost = library.shards[1].address
     with library.shards[1].stopped():
+        visit("index=copied&q=sand")
+        expect(page.locator("#summary")).to_contain_text("23 documents")
+        expect(page.locator(".index .pill")).to_have_text("degraded")
+        expect(page.locator(".server", has_text=lost).locator(".copy.missing")).to_have_count(2)
+        expect(page.locator(".copy.primary")).to_have_count(2)
+        assert scraped("index_health", health="degraded") == [1]
+        assert scraped("copy_up", server=lost, role="missing") == [0, 0]
+
         assert http("/api/indexes/books/search").status == 503
         visit("index=books&q=sand")
         expect(page.locator("#notice")).to_contain_text("Partial results")
         expect(page.locator(".hit").first).to_be_visible()
         expect(page.locator("#health")).to_have_text("unavailable")
-        expect(page.locator(".server:has(.copy.down)")).to_contain_text(library.shards[1].address)
+        expect(page.locator(".server:has(.copy.down)")).to_contain_text(lost)
     expect(page.locator("#summary")).to_contain_text("23 documents")
     expect(page.locator("#notice")).to_be_empty()
     expect(page.locator("#health")).to_have_text("healthy")
+
+    copied.rebalance("copied", shards=4)
+    page.get_by_role("button", name="copied").click()
+    expect(page.locator(".copy.backup")).to_have_count(4)
+    page.get_by_text("Every copy").click()
+    expect(page.locator("#copy-table td:nth-child(4)")).to_have_text(["0"] * 8)
+    expect(page.locator("#copy-table td").last).to_contain_text("c000000000000000")
+    assert scraped("shard_range_ratio") == [0.25] * 4
+    assert scraped("copy_lag_commits") == [0] * 8
 
 
 def test_the_picture_has_every_copy_and_fits_a_dark_phone(page, visit):

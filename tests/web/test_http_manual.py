@@ -3,12 +3,10 @@
 import doctest
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
-
+from deploy.containers import tool
 from ostraca import Client
 from ostraca_coordinator.web import parameters
 from processes import OSTRACA
@@ -16,8 +14,8 @@ from processes import OSTRACA
 MANUAL = (Path(__file__).parents[2] / "docs/http.md").read_text()
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="no curl on PATH")
 def test_the_examples_print_what_the_page_shows(library, http):
+    tool("curl")
     shown = "".join(re.findall(r"```console\n(.*?)```", MANUAL, re.DOTALL)).replace("\n> ", "\0")
     examples = [each.partition("\n") for each in re.split(r"(?m)^\$ ", shown)[1:]]
     assert len(examples) > 5

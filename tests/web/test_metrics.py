@@ -1,26 +1,8 @@
 import socket
 
-from prometheus_client.parser import text_string_to_metric_families
-
 from ostraca_coordinator.web import scrape
 from processes import Server
-from web.helpers import BOOKS, Http, troubled_status
-
-
-class Samples:
-    def __init__(self, text):
-        families = text_string_to_metric_families(text.decode())
-        self.all = [sample for family in families for sample in family.samples]
-        series = [(sample.name, *sorted(sample.labels.items())) for sample in self.all]
-        assert len(set(series)) == len(series)
-
-    def __call__(self, name, **labels):
-        return [
-            sample.value
-            for sample in self.all
-            if sample.name.removeprefix("ostraca_") == name
-            and labels.items() <= sample.labels.items()
-        ]
+from web.helpers import BOOKS, Http, Samples, troubled_status
 
 
 def test_a_scrape_counts_searches_and_describes_the_cluster(http):
@@ -43,6 +25,7 @@ def test_every_kind_of_copy_is_told():
     assert found("server_draining") == [0, 1, 0, 0]
     assert found("copy_lag_commits", role="backup") == [2]
     assert found("copy_up", role="backup") == [1, 0]
+    assert found("copy_up", role="missing", shard="2") == [0]
     assert found("copy_progress_ratio") == [0.4]
     assert found("copy_disk_bytes", server="a:7410") == [9000]
     assert found("shard_range_ratio", first_hash="c000000000000000") == [0.25]

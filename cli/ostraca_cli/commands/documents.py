@@ -13,7 +13,7 @@ from ostraca_core.addresses import DEFAULT_ADDRESS
 from ostraca_core.errors import AlreadyExists, InvalidRequest, NotFound
 
 if TYPE_CHECKING:
-    from ostraca import IndexStats
+    from ostraca import Client, IndexStats
     from ostraca_core.schema import Schema
 
 
@@ -60,6 +60,11 @@ def index(
                 f"the index {name!r} exists with {conflict}; "
                 "leave the option out, or build a new index and rename it"
             )
+        if replicas and replicas != (kept := _replicas_of(client, name)):
+            raise InvalidRequest(
+                f"the index {name!r} exists with --replicas {kept}, and not {replicas}; "
+                "leave the option out, or change it with `ostraca rebalance`"
+            )
         unseen = UnseenFields({} if merge else existing.fields)
         outcome = ingest(target, sources, reading, lambda _, docs: unseen.watch(docs), merge)
     seconds = time.monotonic() - started
@@ -76,6 +81,10 @@ def index(
     facts = {"documents": outcome.documents, "files": outcome.files, "seconds": seconds}
     report(as_json, summary, index=name, **facts, replaced=outcome.replaced, **outcome.problems())
     raise typer.Exit(1 if outcome.bad_records else 0)
+
+
+def _replicas_of(client: "Client", name: str) -> int | None:
+    return next((each.replicas for each in client.status().indexes if each.name == name), None)
 
 
 def _conflict(

@@ -103,11 +103,9 @@ def _of_shard(shard: StatusResponse.Shard, labels: dict[str, str]) -> Iterator[_
     """What no server could tell is left out, since a 0 would read as a measurement."""
     ends = {"first_hash": hexadecimal(shard.first_hash), "last_hash": hexadecimal(shard.last_hash)}
     yield "shard_range_ratio", labels | ends, (shard.last_hash - shard.first_hash + 1) / 2**64
-    if any(copy.up for copy in shard.copies):
+    if any(copy.up and copy.role in ("primary", "backup") for copy in shard.copies):
         yield "shard_documents", labels, shard.documents
     for copy in shard.copies:
-        if copy.role == "missing":
-            continue
         placed = labels | {"server": copy.server, "role": copy.role}
         yield "copy_up", placed, copy.up
         if copy.role == "filling":

@@ -21,7 +21,6 @@ export function drawCluster(status, chosen, chooseIndex) {
     shard.copies.map((copy) => ({ ...copy, shard })),
   );
   const on = (server) => copies.filter((copy) => copy.server === server.address);
-  const homeless = copies.filter((copy) => !status.servers.some((s) => s.address === copy.server));
   const up = status.servers.filter((server) => server.up).length;
   const facts = [
     `${up} of ${counted(status.servers.length, "server")} up`,
@@ -32,12 +31,7 @@ export function drawCluster(status, chosen, chooseIndex) {
     make("p.muted", {}, facts.join(" · ")),
     status.problems.map((problem) => notice("warn", "Problem:", problem)),
     index && drawIndex(index),
-    make(
-      "ul.servers",
-      {},
-      status.servers.map((server) => drawServer(server, index && on(server))),
-      homeless.length > 0 && make("li", {}, make("p.muted", {}, "On no server"), lane(homeless)),
-    ),
+    make("ul.servers", {}, status.servers.map((server) => drawServer(server, index && on(server)))),
     index && drawKey(copies),
   );
   byId("copies").hidden = !index;
@@ -101,6 +95,7 @@ function drawServer(server, copies) {
 
 const shareOf = (hash) => parseInt(hash, 16) / 2 ** 64;
 const isDown = (copy) => !copy.up && copy.role !== "missing";
+const isInSync = (copy) => copy.up && copy.role !== "filling";
 const lookOf = (copy) => (isDown(copy) ? "down" : ROLES.find((role) => role === copy.role) ?? "");
 
 function stateOf(copy) {
@@ -116,7 +111,7 @@ function lane(copies) {
       `Shard ${shard}`,
       copy.role,
       stateOf(copy),
-      copy.up && counted(documents, "document"),
+      isInSync(copy) && counted(documents, "document"),
       `hashes ${first} to ${last}`,
     ].filter(Boolean).join(", ");
     const block = make(
@@ -145,12 +140,15 @@ function drawKey(copies) {
 const asSpan = (text) => make("span", {}, text);
 
 function drawTable(copies) {
-  const headings = ["shard", "role", "server", "documents", "segments", "size", "hashes"];
+  const headings = ["shard", "role", "server", "lag", "documents", "segments", "size", "hashes"];
   const rows = copies.map(({ shard, ...copy }) => [
     shard.shard,
-    [copy.role, stateOf(copy)].filter(Boolean).join(", "),
+    [copy.role, stateOf({ ...copy, lag: 0 })].filter(Boolean).join(", "),
     copy.server,
-    ...(copy.up ? [number(shard.documents), copy.segments, bytes(copy.disk_bytes)] : ["", "", ""]),
+    copy.up && number(copy.lag),
+    isInSync(copy) && number(shard.documents),
+    copy.up && copy.segments,
+    copy.up && bytes(copy.disk_bytes),
     `${shard.first_hash}–${shard.last_hash}`,
   ]);
   return table(headings, rows);
