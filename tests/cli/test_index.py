@@ -39,6 +39,7 @@ def test_options_must_agree_with_an_existing_index(ostraca, client):
     ostraca("create", "a", "--field=t:text:weight=2", "--field=n:number", "--analyzer=plain")
     assert "t:text:weight=2" in ostraca.refusal("index", "a", "-", "--field=t:text")
     assert "analyzer" in ostraca.refusal("index", "a", "-", "--analyzer=english")
+    assert "--replicas 1, and not 2" in ostraca.refusal("index", "a", "-", "--replicas=2")
     ostraca("index", "a", "-", "--field=n:number", "--id-field=k", stdin='{"k": "z", "n": 1}')
     assert client.index("a").get("z")["n"] == 1
 
