@@ -10,8 +10,9 @@ export FOLDER QUERY
 demo: $(VENV)/installed
 	@$(BIN)/python examples/demo.py "$$FOLDER" "$$QUERY"
 
+# More workers than two cores have, since many tests mostly wait for a server.
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses=3 --dist=loadfile --no-loadscope-reorder
 
 crash-test: $(VENV)/installed-dev
 	OSTRACA_KILLS=200 $(BIN)/pytest -q -s tests/durability/test_crashes.py

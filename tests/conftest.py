@@ -1,4 +1,5 @@
 import json
+import signal
 
 import pytest
 
@@ -7,6 +8,9 @@ from processes import Cluster
 
 # So that a few dozen documents cross many blocks, windows, flushes and merges.
 TINY = {"block_shift": 2, "window": 16, "flush_bytes": 6000, "idle_seconds": 0.1}
+
+# A background job ignores SIGINT, and so would every process that a test means to interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -114,15 +114,17 @@ class Cluster:
             with contextlib.suppress(Unavailable):
                 await self.refresh()
         answers: Answers = {}
-        until = soon(deadline)
+        # Answers that come before there is a map go unrecorded, even if another survey finds one.
+        until, had_map = soon(deadline), bool(self.map.cluster)
         while fresh := [each for each in self.watched() if each not in answers]:
             replies = await asyncio.gather(
                 *(self._sync_unless_silent(at, until, count) for at in fresh)
             )
             answers |= zip(fresh, replies, strict=True)
-        if not self.map.cluster:
+        if not had_map:
             async with self._joining:
-                await self._found_or_rejoin(answers)
+                if not self.map.cluster:
+                    await self._found_or_rejoin(answers)
             return await self.survey(deadline, count)
         self._is_ready |= any(isinstance(each, pb.Synced) for each in answers.values())
         await self.note_servers()

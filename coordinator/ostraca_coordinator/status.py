@@ -118,7 +118,7 @@ def _index(cluster: Cluster, index: ClusterMap.Index, reports: _Reports) -> Stat
         entry.documents = best.documents
         result.documents += best.documents
         result.failed_shards.extend([] if in_sync else [number])
-        is_short |= len(in_sync) < replicas
+        is_short |= sum(not report.in_doubt for report in in_sync) < replicas
     fine = HEALTHY if at_rest else REBALANCING
     result.health = UNAVAILABLE if result.failed_shards else DEGRADED if is_short else fine
     return result

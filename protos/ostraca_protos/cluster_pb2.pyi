@@ -234,7 +234,7 @@ class Sync(_message.Message):
 class Synced(_message.Message):
     __slots__ = ("server", "pid", "cluster", "map_version", "map", "shards", "problems", "version_in_force", "zone", "wishes", "queued_reads", "queued_write_bytes")
     class Shard(_message.Message):
-        __slots__ = ("index", "shard", "documents", "sequence", "segments", "disk_bytes", "filled")
+        __slots__ = ("index", "shard", "documents", "sequence", "segments", "disk_bytes", "filled", "in_doubt")
         class FilledEntry(_message.Message):
             __slots__ = ("key", "value")
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -249,6 +249,7 @@ class Synced(_message.Message):
         SEGMENTS_FIELD_NUMBER: _ClassVar[int]
         DISK_BYTES_FIELD_NUMBER: _ClassVar[int]
         FILLED_FIELD_NUMBER: _ClassVar[int]
+        IN_DOUBT_FIELD_NUMBER: _ClassVar[int]
         index: str
         shard: int
         documents: int
@@ -256,7 +257,8 @@ class Synced(_message.Message):
         segments: int
         disk_bytes: int
         filled: _containers.ScalarMap[str, float]
-        def __init__(self, index: _Optional[str] = ..., shard: _Optional[int] = ..., documents: _Optional[int] = ..., sequence: _Optional[int] = ..., segments: _Optional[int] = ..., disk_bytes: _Optional[int] = ..., filled: _Optional[_Mapping[str, float]] = ...) -> None: ...
+        in_doubt: bool
+        def __init__(self, index: _Optional[str] = ..., shard: _Optional[int] = ..., documents: _Optional[int] = ..., sequence: _Optional[int] = ..., segments: _Optional[int] = ..., disk_bytes: _Optional[int] = ..., filled: _Optional[_Mapping[str, float]] = ..., in_doubt: _Optional[bool] = ...) -> None: ...
     SERVER_FIELD_NUMBER: _ClassVar[int]
     PID_FIELD_NUMBER: _ClassVar[int]
     CLUSTER_FIELD_NUMBER: _ClassVar[int]

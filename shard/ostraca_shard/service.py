@@ -177,6 +177,7 @@ class ShardService:
                 shard=shard,
                 documents=stats.documents,
                 sequence=copy.shard.end.sequence,
+                in_doubt=copy.duty.is_in_doubt,
                 segments=stats.segments,
                 disk_bytes=stats.disk_bytes,
                 filled={server: each.progress for (server, _), each in copy.fillers.items()},

@@ -20,10 +20,11 @@ def test_a_search_with_a_write_before_every_round_is_exact_and_not_starved(monke
             doc = document(len(rounds) % 5, len(rounds))
             rounds.append(operation)
             write = pb.Call(server=call.server, index=call.index, timeout_seconds=30)
+            write.map_version = call.map_version
             write.shards.append(hash_id(doc["id"].encode()) >> 63)
             write.write.ids.append(doc["id"])
             write.write.docs.append(json.dumps(doc).encode())
-            assert (await answer(service, write)).written.count == 1
+            assert (await answer(service, write)).written.parts[0].response.count == 1
             reference.add(doc)
             if operation == "gather":
                 hits = reference.search(query, **options)

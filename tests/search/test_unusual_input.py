@@ -21,9 +21,9 @@ def test_merges_are_stored_in_bounded_parts(local, monkeypatch):
     monkeypatch.setattr(commit, "_MOST_BYTES", 3000)
     sizes, record = [], commit.Commit.record
 
-    def measured(self):
+    def measured(self, term):
         sizes.append(sum(map(len, self.changes.values())))
-        return record(self)
+        return record(self, term)
 
     index = local.create_index("i", fields={"body": Text(), "views": Number()})
     index.add({"id": n, "body": "word " * 200} for n in range(40))

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from ostraca import Client
+from ostraca import Client, Text
 from ostraca_coordinator.web.answers import plain
 from processes import eventually
 from web.helpers import BOOKS, HUGE, MARKUP, Samples, troubled_status
@@ -105,7 +105,7 @@ def test_empty_and_failed_searches_say_why(page, visit):
 def copied(library):
     """An index of two shards, each on both servers."""
     with Client(library.address) as client:
-        client.create_index("copied", replicas=2).add(BOOKS)
+        client.create_index("copied", fields={"body": Text()}, replicas=2).add(BOOKS)
         yield client
         client.drop_index("copied")
 

@@ -71,6 +71,11 @@ class Duty:
         return self.aligned and self.leads
 
     @property
+    def is_in_doubt(self) -> bool:
+        """Whether no other copy has seen this log since a restart. It may be an old folder's."""
+        return not (self.heard or self.is_serving)
+
+    @property
     def may_write(self) -> bool:
         return self.is_serving and not self.entry.sealed
 
