@@ -31,7 +31,7 @@ async def add(cluster: Cluster, request: AddRequest, deadline: float) -> WriteRe
     if len(request.ids) != len(request.docs_json):
         raise InvalidRequest("ids and docs_json must be equally long")
     template = Write(request_id=request.request_id, merge=request.merge)
-    writing = _Writing(cluster, template, request.ids[:], request.docs_json[:], deadline)
+    writing = _Writing(cluster, template, request.ids[:], request.docs_json, deadline)
     response = await on_index(cluster, request.index, deadline, writing.send)
     metrics.documents_written.labels("Add").inc(response.count)
     return response
@@ -82,7 +82,7 @@ class _Writing:
         cluster: Cluster,
         template: Write,
         ids: list[str],
-        docs: list[bytes],
+        docs: Sequence[bytes],
         deadline: float,
         to_every_shard: bool = False,
     ) -> None:

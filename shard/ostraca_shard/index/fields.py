@@ -18,6 +18,8 @@ from ostraca_core.values import encode_value
 
 # The weight of values that are terms already, and not text to split.
 EXACT = 0
+# So few parsed documents stay in the CPU's cache from one column to the next.
+_RUN_DOCUMENTS = 512
 _UNDECLARED: dict[type, Field] = {str: Text(), int: Number(), float: Number()}
 _TOO_DEEP = "the document nests deeper than the limit of 256 levels"
 _TOO_LONG = "a field's path is longer than the limit of 1,024 characters"
@@ -56,8 +58,16 @@ class FieldValues:
 
     def extend(self, ids: list[str], docs: list[bytes]) -> dict[int, str]:
         """Number the documents from `count` on. Returns why any does not fit, by its number."""
+        self._failures = {}
+        for first in range(0, len(docs), _RUN_DOCUMENTS):
+            self._read_run(
+                ids[first : first + _RUN_DOCUMENTS], docs[first : first + _RUN_DOCUMENTS]
+            )
+        return self._failures
+
+    def _read_run(self, ids: list[str], docs: list[bytes]) -> None:
         owners, first_column = range(self.count, self.count + len(docs)), len(self.columns)
-        self.count, self._failures = owners.stop, {}
+        self.count = owners.stop
         pending = self._members(_Found("", list(map(self._parse, ids, docs, owners)), owners))
         while pending:
             for kind, found in _by_type(pending.pop()):
@@ -72,7 +82,6 @@ class FieldValues:
                 elif kind in _UNDECLARED:
                     self._take(found.path, _UNDECLARED[kind], kind, found)
         self._check_field_counts(self.columns[first_column:])
-        return self._failures
 
     def _parse(self, id: str, doc: bytes, owner: int) -> dict[str, Any]:
         try:
