@@ -79,7 +79,10 @@ async def plan_batch(
 def _add_plans(batch: Queries, plans: list[Plan]) -> None:
     batch.boosts = pack_floats(chain.from_iterable([plan.boosts.values() for plan in plans]))
     batch.term_counts = pack_integers([len(plan.boosts) for plan in plans])
-    for number, (_, structure) in enumerate(plans):
-        if structure:
-            roles, steps, entry, is_open = structure
-            batch.structures.add(query=number, roles=roles, steps=steps, entry=entry, open=is_open)
+    batch.roles = b"".join([plan.roles or bytes(len(plan.boosts)) for plan in plans])
+    programs: list[int] = []
+    steps: list[int] = []
+    for plan in plans:
+        programs += len(plan.steps), plan.entry, plan.open
+        steps += plan.steps
+    batch.programs, batch.steps = pack_integers(programs), pack_integers(steps)

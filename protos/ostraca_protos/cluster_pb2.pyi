@@ -376,20 +376,7 @@ class Gathered(_message.Message):
     def __init__(self, documents: _Optional[int] = ..., words: _Optional[int] = ..., frequencies: _Optional[bytes] = ...) -> None: ...
 
 class Queries(_message.Message):
-    __slots__ = ("scorer", "documents", "words", "terms", "frequencies", "boosts", "term_counts", "structures")
-    class Structure(_message.Message):
-        __slots__ = ("query", "roles", "steps", "entry", "open")
-        QUERY_FIELD_NUMBER: _ClassVar[int]
-        ROLES_FIELD_NUMBER: _ClassVar[int]
-        STEPS_FIELD_NUMBER: _ClassVar[int]
-        ENTRY_FIELD_NUMBER: _ClassVar[int]
-        OPEN_FIELD_NUMBER: _ClassVar[int]
-        query: int
-        roles: bytes
-        steps: _containers.RepeatedScalarFieldContainer[int]
-        entry: int
-        open: bool
-        def __init__(self, query: _Optional[int] = ..., roles: _Optional[bytes] = ..., steps: _Optional[_Iterable[int]] = ..., entry: _Optional[int] = ..., open: _Optional[bool] = ...) -> None: ...
+    __slots__ = ("scorer", "documents", "words", "terms", "frequencies", "boosts", "term_counts", "roles", "programs", "steps")
     SCORER_FIELD_NUMBER: _ClassVar[int]
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     WORDS_FIELD_NUMBER: _ClassVar[int]
@@ -397,7 +384,9 @@ class Queries(_message.Message):
     FREQUENCIES_FIELD_NUMBER: _ClassVar[int]
     BOOSTS_FIELD_NUMBER: _ClassVar[int]
     TERM_COUNTS_FIELD_NUMBER: _ClassVar[int]
-    STRUCTURES_FIELD_NUMBER: _ClassVar[int]
+    ROLES_FIELD_NUMBER: _ClassVar[int]
+    PROGRAMS_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
     scorer: str
     documents: int
     words: int
@@ -405,8 +394,10 @@ class Queries(_message.Message):
     frequencies: bytes
     boosts: bytes
     term_counts: bytes
-    structures: _containers.RepeatedCompositeFieldContainer[Queries.Structure]
-    def __init__(self, scorer: _Optional[str] = ..., documents: _Optional[int] = ..., words: _Optional[int] = ..., terms: _Optional[_Iterable[bytes]] = ..., frequencies: _Optional[bytes] = ..., boosts: _Optional[bytes] = ..., term_counts: _Optional[bytes] = ..., structures: _Optional[_Iterable[_Union[Queries.Structure, _Mapping]]] = ...) -> None: ...
+    roles: bytes
+    programs: bytes
+    steps: bytes
+    def __init__(self, scorer: _Optional[str] = ..., documents: _Optional[int] = ..., words: _Optional[int] = ..., terms: _Optional[_Iterable[bytes]] = ..., frequencies: _Optional[bytes] = ..., boosts: _Optional[bytes] = ..., term_counts: _Optional[bytes] = ..., roles: _Optional[bytes] = ..., programs: _Optional[bytes] = ..., steps: _Optional[bytes] = ...) -> None: ...
 
 class Filter(_message.Message):
     __slots__ = ("lows", "highs", "negated", "digest")

@@ -24,7 +24,7 @@ from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from ostraca_core import scoring
+from ostraca_core import limits, scoring
 from ostraca_core.analysis import splitting
 from ostraca_core.local_layout import cache_folder
 from ostraca_core.query import program
@@ -127,7 +127,7 @@ def _type(hint: Any) -> Any:
 def _kernel_folder() -> Path:
     """Numba watches only a kernel's own file, so the folder's name covers all the others."""
     package = Path(__file__).parent
-    shared = [Path(str(module.__file__)) for module in (scoring, splitting, program)]
+    shared = [Path(str(module.__file__)) for module in (scoring, splitting, program, limits)]
     own = sorted([*package.glob("index/*.py"), *package.glob("search/*.py")])
     sources = [Path(__file__), package / "memory.py", *shared, *own]
     # The CPU that Numba compiles for: this one, unless NUMBA_CPU_NAME names another.
@@ -155,3 +155,5 @@ helper(scoring.idf)
 inlined(splitting.read_character)
 inlined(splitting.read_class)
 helper(splitting.split_words)
+inlined(program.is_target)
+helper(program.is_sound)

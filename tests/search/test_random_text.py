@@ -36,10 +36,9 @@ ANY_CHARACTER = st.characters(codec="utf-8")
 @REPEATABLE
 @given(texts(st.sampled_from(SYNTAX), st.sampled_from(LETTERS), ANY_CHARACTER), st.booleans())
 def test_any_text_becomes_a_sound_plan(text, match_all):
-    boosts, structure = plan_query(text, ENGLISH, "body".__eq__, match_all)
-    assert all(term and 0 <= boost < 1e200 for term, boost in boosts.items())
-    if structure:
-        program.check(structure.steps, structure.entry, len(boosts))
+    plan = plan_query(text, ENGLISH, "body".__eq__, match_all)
+    assert all(term and 0 <= boost < 1e200 for term, boost in plan.boosts.items())
+    assert program.is_sound(plan.steps, plan.entry, [0] * len(plan.boosts), [0] * len(plan.steps))
 
 
 def test_a_soup_of_syntax_is_answered_alike_on_any_layout(index_of):

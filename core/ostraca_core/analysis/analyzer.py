@@ -56,6 +56,7 @@ class Analysis:
         self._min_length = analyzer.min_length
         # The words in a piece of query text.
         self.words_of: Callable[[str], list[Word]] = _Memo(self._read_text).__getitem__
+        self.terms_of: Callable[[str], list[bytes]] = _Memo(self._read_terms).__getitem__
         # The terms that a piece gives when it stands loose beside other words.
         self.loose_terms_of: Callable[[str], list[bytes]] = _Memo(self._read_loose).__getitem__
 
@@ -76,6 +77,11 @@ class Analysis:
     def _word(self, spelling: str, paired: bool) -> Word:
         folded = fold(spelling)
         return Word(self._term(folded), folded, folded in self._common, paired)
+
+    def _read_terms(self, text: str) -> list[bytes]:
+        if text.isascii() and text.isalnum():
+            return [term] if (term := self._term(fold(text))) else []
+        return [word.term for word in self._read_text(text) if word.term]
 
     def _read_loose(self, text: str) -> list[bytes]:
         if not (text.isascii() and text.isalnum()):

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
-from typing import NamedTuple
+
+import msgspec
 
 from ostraca_core import limits
 from ostraca_core.analysis.analyzer import Analysis, loose_terms
@@ -17,23 +18,21 @@ from ostraca_core.query.tree import AllOf, AnyOf, Run, can_be, join, lone_term, 
 _MAY_HOLD_OPERATORS = re.compile(r'["“„(*~^:+-]|AND|OR|NOT')
 _WORD = r"(?!(?:AND|OR|NOT)\b)[A-Za-z0-9]+"
 _SIMPLE = re.compile(rf'{_WORD}(?: AND {_WORD})+|\+{_WORD}(?: \+{_WORD})+|"[^"“”]+"')
+_REQUIRED = bytes([program.REQUIRED])
 
 
-class Structure(NamedTuple):
-    """What a query asks beyond "any of its terms"."""
+# A Struct, since its constructor is several times faster than a named tuple's.
+class Plan(msgspec.Struct, gc=False):
+    """By default, a document matches if it holds any of the terms."""
 
-    roles: bytes
-    steps: list[int]
-    entry: int
-    open: bool  # A document may match while holding no scored term.
-
-
-class Plan(NamedTuple):
     boosts: dict[bytes, float]  # Each distinct term, and how many times its score counts.
-    structure: Structure | None = None
+    roles: bytes = b""  # Empty if all are optional.
+    steps: Sequence[int] = ()
+    entry: int = program.ACCEPT
+    open: bool = False  # A document may match while holding no scored term.
 
 
-_EVERYTHING = Plan({}, Structure(b"", [], program.ACCEPT, True))
+_EVERYTHING = Plan({}, open=True)
 
 
 def plan_query(
@@ -57,17 +56,19 @@ def plan_simple(text: str, analysis: Analysis) -> Plan | None:
     pieces = (
         text[1:-1].split() if is_phrase else text.replace("+", "").replace(" AND ", " ").split()
     )
-    terms = [word.term for piece in pieces for word in analysis.words_of(piece) if word.term]
+    terms = []
+    for piece in pieces:
+        terms += analysis.terms_of(piece)
     boosts = _count(terms)
     if len(boosts) < 2:
         return None
-    roles = bytes([program.REQUIRED]) * len(boosts)
+    roles = _REQUIRED * len(boosts)
     if not is_phrase:
-        return Plan(boosts, Structure(roles, [], program.ACCEPT, False))
+        return Plan(boosts, roles)
     steps: list[int] = []
     numbers = dict(zip(boosts, count()))
     entry = program.emit(Run(terms), program.ACCEPT, program.REJECT, steps, numbers.__getitem__)
-    return Plan(boosts, Structure(roles, steps, entry, False))
+    return Plan(boosts, roles, steps, entry)
 
 
 def plan_parsed(
@@ -103,10 +104,7 @@ def _plan_words(pieces: list[str], analysis: Analysis, match_all: bool) -> Plan:
     if not terms:
         terms = loose_terms([word for piece in pieces for word in analysis.words_of(piece)], True)
     boosts = _count(terms)
-    if not match_all:
-        return Plan(boosts)
-    roles = bytes([program.REQUIRED]) * len(boosts)
-    return Plan(boosts, Structure(roles, [], program.ACCEPT, False))
+    return Plan(boosts, _REQUIRED * len(boosts)) if match_all else Plan(boosts)
 
 
 def _plan_tree(part: Part) -> Plan:
@@ -132,4 +130,4 @@ def _plan_tree(part: Part) -> Plan:
     )
     roles += [program.UNSCORED] * (len(numbers) - len(boosts))
     every_term = {term: boosts.get(term, 0.0) for term in numbers}
-    return Plan(every_term, Structure(bytes(roles), steps, entry, is_open))
+    return Plan(every_term, bytes(roles), steps or (), entry, is_open)

@@ -5,10 +5,9 @@ terms in a row, in that field? Terms and the field are indexes into the query's 
 goes to an earlier step or to a verdict, so every program ends.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MutableSequence, Sequence
 
 from ostraca_core import limits
-from ostraca_core.errors import InvalidRequest
 from ostraca_core.query.tree import AllOf, Node, Run, Without
 
 ACCEPT, REJECT = -1, -2
@@ -17,6 +16,7 @@ ON_TRUE, ON_FALSE, FIELD, COUNT, TERMS = range(5)
 
 # What a term is to its query.
 OPTIONAL, REQUIRED, UNSCORED = range(3)
+_LONGEST_RUN = limits.QUERY_TERMS
 
 
 def emit(
@@ -39,23 +39,31 @@ def emit(
     return on_false
 
 
-def check(steps: Sequence[int], entry: int, terms: int) -> set[int]:
-    """Refuse a program that would lead a kernel astray. Returns the terms it needs placed."""
-    placed: set[int] = set()
-    targets = {ACCEPT, REJECT}
+def is_sound(
+    steps: Sequence[int], entry: int, placed: MutableSequence[int], starts: MutableSequence[int]
+) -> bool:
+    """Whether a program keeps a kernel in bounds. Shard servers compile this.
+
+    `placed` and `starts` come with a zero for each term and each integer of the steps. It marks
+    the terms whose positions are read, and where steps start.
+    """
     at = 0
     while at + TERMS < len(steps):
-        on_true, on_false, field, count = steps[at : at + TERMS]
-        run = steps[at + TERMS : at + TERMS + count]
-        in_range = (
-            0 < count == len(run) <= limits.QUERY_TERMS and min(run) >= 0 and max(run) < terms
-        )
-        if not (in_range and NO_FIELD <= field < terms and {on_true, on_false} <= targets):
-            break
-        targets.add(at)
-        if count > 1 or field != NO_FIELD:
-            placed.update(run)
+        field, count = steps[at + FIELD], steps[at + COUNT]
+        if not (0 < count <= len(steps) - at - TERMS and NO_FIELD <= field < len(placed)):
+            return False
+        if not (is_target(steps[at + ON_TRUE], starts) and is_target(steps[at + ON_FALSE], starts)):
+            return False
+        if count > _LONGEST_RUN:
+            return False
+        for term in steps[at + TERMS : at + TERMS + count]:
+            if not 0 <= term < len(placed):
+                return False
+            placed[term] |= count > 1 or field != NO_FIELD
+        starts[at] = 1
         at += TERMS + count
-    if at != len(steps) or entry not in targets:
-        raise InvalidRequest("malformed query program")
-    return placed
+    return at == len(steps) and is_target(entry, starts)
+
+
+def is_target(step: int, starts: Sequence[int]) -> bool:
+    return REJECT <= step < len(starts) and (step < 0 or starts[step] != 0)

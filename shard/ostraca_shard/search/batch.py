@@ -13,7 +13,7 @@ from ostraca_core.terms import expanded_among
 from ostraca_protos import cluster_pb2 as pb
 from ostraca_shard.index.layout import SEGMENT_SHIFT
 from ostraca_shard.index.reading import locate_terms
-from ostraca_shard.jit import Bytes, Floats, Ints, Table
+from ostraca_shard.jit import Bytes, Floats, Ints, Table, kernel
 from ostraca_shard.memory import SLACK, address_of, as_bytes
 from ostraca_shard.search import scratch
 from ostraca_shard.search.columns import filter_bits
@@ -24,7 +24,6 @@ from ostraca_shard.search.union import change_bits, complement, lists_of, no_bit
 from ostraca_shard.search.view import View
 
 _NO_ID = as_bytes(bytes(SLACK))
-_NO_STEPS = np.zeros(0, np.int64)
 _NO_ROWS = np.zeros((0, 2), np.int64)
 
 
@@ -49,23 +48,18 @@ class QueryBatch:
         self._expansions: list[Bytes] = []
         self._filter_bits = [filter_bits(each, filters) for each in view.segments if filters]
 
-        counts = np.frombuffer(wire.term_counts, np.int64)
-        frequencies = np.frombuffer(wire.frequencies, np.int64).copy()
-        boosts = np.frombuffer(wire.boosts, np.float64).copy()
-        sizes = counts.tolist()
-        _require(sum(sizes) == len(self.terms) == len(frequencies) == len(boosts))
-        _require(bool(sizes) and min(sizes) >= 0 and max(sizes) <= scratch.MOST_TERMS)
-        shapes = np.zeros((len(sizes), 5), np.int64)
-        shapes[:, scratch.FIRST_TERM] = counts.cumsum() - counts
-        shapes[:, scratch.TERM_COUNT] = counts
-        shapes[:, scratch.ENTRY] = program.ACCEPT
-        roles = np.zeros(len(self.terms), np.int64)
-        placed: set[int] = set()
-        steps = (
-            _read_structures(wire.structures, shapes, roles, placed)
-            if wire.structures
-            else _NO_STEPS
+        counts, frequencies, programs, steps = (
+            np.frombuffer(bytearray(column), np.int64)
+            for column in (wire.term_counts, wire.frequencies, wire.programs, wire.steps)
         )
+        boosts = np.frombuffer(bytearray(wire.boosts), np.float64)
+        roles = as_bytes(wire.roles).astype(np.int64)
+        shapes, placed = np.empty((len(counts), 5), np.int64), np.zeros(len(roles), np.int64)
+        if not (
+            len(self.terms) == len(frequencies) == len(boosts) == len(roles)
+            and _lay_out(counts, programs, steps, shapes, placed, np.zeros(len(steps), np.int64))
+        ):
+            raise InvalidRequest("malformed batch of queries")
         ordinals = locate_terms(view.table, self.terms)
         expanded = self._expand(ordinals, placed)
         self.queries = Queries(shapes, ordinals, expanded, frequencies, boosts, roles, steps)
@@ -147,12 +141,12 @@ class QueryBatch:
         )
         return Hits(references, scores, sizes)
 
-    def _expand(self, ordinals: Table, placed: set[int]) -> Table:
+    def _expand(self, ordinals: Table, placed: Ints) -> Table:
         rows: list[tuple[int, int]] = []
         for at in expanded_among(self.terms):
             for number, segment in enumerate(self.view.segments):
                 ordinals[at, number] = scratch.FIRST_EXPANDED - len(rows)
-                self._expansions.append(expand(segment, self.terms[at], at in placed).packed)
+                self._expansions.append(expand(segment, self.terms[at], bool(placed[at])).packed)
                 rows.append(_place(self._expansions[-1]))
         return np.array(rows) if rows else _NO_ROWS
 
@@ -161,26 +155,26 @@ def _place(padded: Bytes | Ints) -> tuple[int, int]:
     return address_of(padded), padded.nbytes - SLACK
 
 
-def _read_structures(
-    structures: Sequence[pb.Queries.Structure], shapes: Table, roles: Ints, placed: set[int]
-) -> Ints:
-    """Fill in the shapes, the roles and the terms whose positions are read. Returns the steps."""
-    steps: list[int] = []
-    layout, its_roles = shapes.tolist(), bytearray(len(roles))
-    for structure in structures:
-        _require(structure.query < len(layout))
-        shape, own = layout[structure.query], list(structure.steps)
-        first, count = shape[scratch.FIRST_TERM], shape[scratch.TERM_COUNT]
-        _require(len(structure.roles) == count)
-        if own or structure.entry != program.ACCEPT:
-            placed.update(first + term for term in program.check(own, structure.entry, count))
-        its_roles[first : first + count] = structure.roles
-        shape[scratch.FIRST_STEP :] = len(steps), structure.entry, structure.open
-        steps += own
-    shapes[:], roles[:] = layout, as_bytes(bytes(its_roles))
-    return np.array(steps, np.int64)
-
-
-def _require(condition: bool) -> None:
-    if not condition:
-        raise InvalidRequest("malformed batch of queries")
+@kernel
+def _lay_out(
+    counts: Ints, programs: Ints, steps: Ints, shapes: Table, placed: Ints, starts: Ints
+) -> bool:
+    """Fill in the shapes and the terms whose positions are read. Returns if the batch is sound."""
+    if not len(counts) or len(programs) != 3 * len(counts):
+        return False
+    term = step = 0
+    for query in range(len(counts)):
+        count, size, entry = counts[query], programs[3 * query], programs[3 * query + 1]
+        if not (0 <= count <= min(scratch.MOST_TERMS, len(placed) - term)):
+            return False
+        if not 0 <= size <= len(steps) - step:
+            return False
+        own, marks = steps[step : step + size], starts[step : step + size]
+        if not program.is_sound(own, entry, placed[term : term + count], marks):  # type: ignore[arg-type]
+            return False
+        shape = shapes[query]
+        shape[scratch.FIRST_TERM], shape[scratch.TERM_COUNT] = term, count
+        shape[scratch.FIRST_STEP], shape[scratch.ENTRY] = step, entry
+        shape[scratch.OPEN] = programs[3 * query + 2] != 0
+        term, step = term + count, step + size
+    return term == len(placed)
