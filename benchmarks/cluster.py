@@ -15,7 +15,7 @@ from benchmarks.corpus import Corpus, settle_cluster
 from benchmarks.duel import Duel
 from benchmarks.features import commonest_source, features
 from benchmarks.opensearch import OpenSearch
-from benchmarks.options import Options, scratch_folder
+from benchmarks.options import Options, positive, scratch_folder
 from benchmarks.processes import Cluster
 from benchmarks.queries import read_queries
 from benchmarks.report import Figure, Report, Row, progress
@@ -28,6 +28,7 @@ def read_options():
     parser.reusable_data()
     parser.add_argument("--keep", action="store_true", help="leave the peer's index for a rerun")
     parser.amount("--shards", 2, "shards on each side")
+    parser.add_argument("--servers", type=positive(int), help="ours (default: one for each shard)")
     parser.amount("--seconds", 5.0, "for each side of a main row")
     parser.amount("--feature-seconds", 2.0, "for each side of any other row")
     parser.amount("--warm-up", 75.0, "seconds of searches that the peer gets first")
@@ -43,13 +44,13 @@ def ingest_figure(corpus, seconds, cpu_seconds):
     return Figure(corpus.size / seconds, details)
 
 
-def load_ours(cluster, corpus, timed):
+def load_ours(cluster, corpus, timed, shards):
     with Client(cluster.address) as client:
         if not timed and corpus.is_loaded(client):
             return None
     progress("Loading Ostraca")
     before = cluster.processes.cpu_seconds()
-    seconds = corpus.load(cluster)
+    seconds = corpus.load(cluster, f"--shards={shards}")
     return ingest_figure(corpus, seconds, cluster.processes.cpu_seconds() - before)
 
 
@@ -69,7 +70,7 @@ async def load_peer(peer, corpus, timed, warm_up):
 
 async def measure_indexing(cluster, peer, corpus, options, report):
     timed = "ingest" in options.rows
-    ours = load_ours(cluster, corpus, timed)
+    ours = load_ours(cluster, corpus, timed, options.shards)
     stats = settle_cluster(cluster)
     report.facts["Ostraca's segments"] = [shard.segments for shard in stats.shards]
     theirs = peer and await load_peer(peer, corpus, timed, options.ingest_warm_up)
@@ -106,7 +107,8 @@ async def main(options):
         report = stack.enter_context(Report(options, "OpenSearch"))
         scratch = stack.enter_context(scratch_folder(options))
         corpus = Corpus(options.corpus, options.documents, scratch)
-        report.facts |= {"documents": corpus.size, "shards": options.shards}
+        servers = options.servers or options.shards
+        report.facts |= {"documents": corpus.size, "shards": options.shards, "servers": servers}
         peer = OpenSearch(options.opensearch, options.shards) if options.opensearch else None
         if peer:
             await peer.connect()
@@ -114,8 +116,8 @@ async def main(options):
             stack.callback(peer.pool.close)
             if not options.keep:
                 stack.push_async_callback(peer.drop)
-        folder = (options.data or scratch) / f"cluster-{options.shards}"
-        cluster = stack.enter_context(Cluster(folder, options.shards))
+        folder = (options.data or scratch) / f"cluster-{options.shards}-on-{servers}"
+        cluster = stack.enter_context(Cluster(folder, servers))
         await measure_indexing(cluster, peer, corpus, options, report)
         await measure_searching(Duel(cluster, peer, queries, options), corpus, report)
 
