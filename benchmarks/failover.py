@@ -1,7 +1,7 @@
 """What losing a server, restarting every one, and resharding cost the requests under way.
 
 Three shard servers hold the corpus in two shards. Threads search without pause, while another
-adds 1,000 documents a second in batches of 20, so that every write needs every shard.
+adds up to 1,000 documents a second in batches of 20, so that every write needs every shard.
 """
 
 import contextlib
@@ -13,8 +13,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 
-from benchmarks.corpus import INDEX, Corpus
+from benchmarks.corpus import INDEX, Corpus, settle
 from benchmarks.options import Options, scratch_folder
+from benchmarks.processes import ProcessTree
 from benchmarks.queries import read_queries
 from benchmarks.report import Figure, Report, Row, progress
 from benchmarks.steady_writer import new_documents
@@ -125,6 +126,7 @@ def measure(name, cluster, client, load, report):
     event, title, replicas, longest_wait = _EVENTS[name]
     progress(title)
     reshape(client, 2, replicas)
+    settle(client.index(INDEX), ProcessTree(os.getpid()).cpu_seconds)
     before = client.index(INDEX).count()
     with load.running():
         started = time.perf_counter()

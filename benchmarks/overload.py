@@ -181,7 +181,7 @@ async def main(options):
         report.facts |= {"documents": corpus.size, "shards": options.shards}
         folder = (options.data or scratch) / f"cluster-{options.shards}"
         with Cluster(folder, options.shards) as cluster:
-            load_ours(cluster, corpus, timed=False)
+            load_ours(cluster, corpus, timed=False, shards=cluster.shards)
             settle_cluster(cluster)
             await measure(cluster, corpus, options, report)
 

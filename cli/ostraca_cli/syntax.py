@@ -8,14 +8,13 @@ from typing import Any
 import typer
 
 from ostraca import Not, Range, Text
+from ostraca_core.comparisons import BOUND_BY_SIGN, read_comparison
 from ostraca_core.errors import InvalidRequest
 from ostraca_core.schema import FIELD_TYPES, Field
 
 _TYPE_BY_NAME = {kind.__name__.lower(): kind for kind in FIELD_TYPES.values()}
 _FIELD = re.compile(rf"(.+?):({'|'.join(_TYPE_BY_NAME)})(?::(.+))?", re.IGNORECASE)
 _SETTING = re.compile(r"(weight)=([0-9]{1,9})|(source)=(.+)")
-_CONDITION = re.compile(r"\s*([^=<>]+?)\s*(!=|>=|<=|==?|>|<)\s*(.+)", re.DOTALL)
-_BOUNDS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 
 
 def parse_fields(texts: Iterable[str]) -> dict[str, Field]:
@@ -56,12 +55,12 @@ def parse_where(texts: Iterable[str]) -> dict[str, object]:
     """Values stay strings: the index knows each field's type."""
     conditions = defaultdict(list)
     for text in texts:
-        if not (found := _CONDITION.fullmatch(text)):
-            raise typer.BadParameter(
-                f"{text!r}: write NAME=VALUE, or use != < <= > >= and quote it for the shell",
-                param_hint="--where",
-            )
-        conditions[found[1]].append((found[2].replace("==", "="), found[3]))
+        try:
+            name, sign, value = read_comparison(text)
+        except InvalidRequest as error:
+            hint = f"{error}; quote it for the shell"
+            raise typer.BadParameter(hint, param_hint="--where") from None
+        conditions[name].append((sign, value))
     return {name: _entry(name, pairs) for name, pairs in conditions.items()}
 
 
@@ -71,8 +70,8 @@ def _entry(name: str, pairs: list[tuple[str, str]]) -> object:
         return values
     if operators == {"!="}:
         return Not(values)
-    if operators <= _BOUNDS.keys() and len(operators) == len(pairs):
-        return Range(**{_BOUNDS[operator]: value for operator, value in pairs})
+    if operators <= BOUND_BY_SIGN.keys() and len(operators) == len(pairs):
+        return Range(**{BOUND_BY_SIGN[operator]: value for operator, value in pairs})
     raise typer.BadParameter(
         f"{name!r} can take values (=), exclusions (!=) or one range, but not a mix",
         param_hint="--where",

@@ -79,7 +79,9 @@ class Cluster:
             self.store_problem = str(error)
             raise
         self._learn(stored)
-        self.confirmed, self.store_problem = max(asked, self.confirmed), None
+        self.store_problem = None
+        if stored.cluster:
+            self.confirmed = max(asked, self.confirmed)
         return stored
 
     async def catch_up(self) -> None:
@@ -98,12 +100,13 @@ class Cluster:
                 new.version += 1
                 edit(new)
                 new.version -= 1
-                if changed := new != old:
-                    await self._check_map_is_newest()
+                changed, store_is_behind = new != old, stored.version < old.version
+                if not (changed or store_is_behind):
+                    return False
+                self._check_map_is_newest(store_is_behind)
+                if changed:
                     new.version, new.shared = old.version + 1, self.store.shared
                     cluster_map.forget_finished_drops(new, self.sightings.stored_versions())
-                elif stored.version >= old.version:
-                    return False
                 if await self.store.swap(stored.version, new):
                     self._learn(new)
                     return changed
@@ -176,7 +179,7 @@ class Cluster:
     def _locate(self, address: str, synced: pb.Synced) -> None:
         """Use a server where it answered at once, whether or not the map can be changed."""
         id = synced.server
-        if id not in self.addresses and address not in self.given:
+        if id not in self.addresses and address not in self.watched():
             return
         known = self.addresses.get(id, address)
         # One server may be listed under two names; it keeps its own while that answers.
@@ -199,13 +202,16 @@ class Cluster:
             return DeadlineExceeded("it did not answer in time")
         return await self.sync(address, deadline, count=count)
 
-    async def _check_map_is_newest(self) -> None:
-        """A file may be an old copy. But with copies, failing over cannot wait for every server."""
+    def _check_map_is_newest(self, store_is_behind: bool) -> None:
+        """A file may be an old copy, and etcd may have been emptied.
+
+        With copies, failing over cannot wait for every server unless the store is known to be.
+        """
         has_copies = any(cluster_map.replicas_of(index) > 1 for index in self.map.indexes)
         unheard = [
             at for at in self.watched() if at in self.given and at not in self.sightings.occupants
         ]
-        if unheard and not (self.store.shared or has_copies):
+        if unheard and (store_is_behind or not (self.store.shared or has_copies)):
             raise Unavailable(
                 f"nothing was changed: the shard server {unheard[0]} has not answered "
                 "since the coordinator started, and may hold a newer cluster map"

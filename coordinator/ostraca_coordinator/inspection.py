@@ -27,6 +27,5 @@ async def stats(cluster: Cluster, attempt: Attempt) -> pb.StatsResponse:
     return response
 
 
-def listed_indexes(cluster: Cluster) -> list[cluster_pb2.ClusterMap.Index]:
-    listed = [index for index in cluster.map.indexes if STAGING_MARK not in index.name]
-    return sorted(listed, key=lambda index: index.name)
+def index_names(cluster: Cluster) -> list[str]:
+    return sorted(index.name for index in cluster.map.indexes if STAGING_MARK not in index.name)

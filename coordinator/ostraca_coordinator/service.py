@@ -162,9 +162,7 @@ class Coordinator:
     async def _list_indexes(self, _: pb.Empty, deadline: float) -> pb.ListIndexesResponse:
         await self._cluster.ready(deadline)
         await self._cluster.catch_up()
-        return pb.ListIndexesResponse(
-            indexes=[each.name for each in inspection.listed_indexes(self._cluster)]
-        )
+        return pb.ListIndexesResponse(indexes=inspection.index_names(self._cluster))
 
 
 def _spell_out(page: pb.Page, failed_shards: Sequence[int]) -> pb.SearchResponse:

@@ -2,7 +2,6 @@
 
 from ostraca_coordinator.cluster import Answers, Cluster
 from ostraca_coordinator.cluster_map import replicas_of
-from ostraca_coordinator.inspection import listed_indexes
 from ostraca_coordinator.steering.placement import overlapping, spans
 from ostraca_coordinator.steering.resharding import is_at_rest
 from ostraca_coordinator.steering.steer import servers_in_use
@@ -35,9 +34,10 @@ async def status(cluster: Cluster, deadline: float) -> StatusResponse:
         if isinstance(synced, Synced)
         for each in synced.shards
     }
+    indexes = sorted(cluster.map.indexes, key=lambda index: index.name)
     response = StatusResponse(
         servers=_servers(cluster, answers),
-        indexes=[_index(cluster, index, reports) for index in listed_indexes(cluster)],
+        indexes=[_index(cluster, index, reports) for index in indexes],
         problems=filter(None, [cluster.store_problem]),
     )
     words = [HEALTHY, *(index.health for index in response.indexes)]

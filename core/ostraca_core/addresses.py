@@ -40,12 +40,19 @@ def is_loopback(address: str) -> bool:
         return host.lower() == "localhost"
 
 
-def check_can_listen(address: str) -> None:
-    """gRPC would only log why it cannot bind, so ask the system first."""
+def bind(address: str) -> socket.socket:
+    """One socket, so one port. Like gRPC, it takes "[::]" to include IPv4."""
     host, port = parse_address(address)
     family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
     try:
-        socket.create_server((host.strip("[]"), port), family=family).close()
+        return socket.create_server(
+            (host.strip("[]"), port), family=family, dualstack_ipv6=host == "[::]"
+        )
     except OSError as error:
         reason = str(error.strerror).partition(" (while")[0]
         raise Unavailable(f"cannot listen on {host}:{port}: {reason}") from None
+
+
+def check_can_listen(address: str) -> None:
+    """gRPC would only log why it cannot bind, so ask the system first."""
+    bind(address).close()

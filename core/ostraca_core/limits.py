@@ -29,7 +29,7 @@ DEFAULT_TIMEOUT_SECONDS = 30.0
 # How long one of several coordinators may read by a map after it last found it current.
 LEASE_SECONDS = 0.5
 
-# A restore fills an index named "NAME~SUFFIX", which stays unlisted until it is renamed.
+# A restore fills an index named "NAME~SUFFIX", which only the status lists until it is renamed.
 STAGING_MARK = "~"
 _INDEX_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}(~[0-9a-f]{32})?")
 

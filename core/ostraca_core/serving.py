@@ -21,7 +21,7 @@ from ostraca_core.errors import Unauthenticated, Unavailable, as_ostraca_error
 from ostraca_core.security import Need, Security
 from ostraca_core.streams import Context
 
-_GRACE_SECONDS = 8.0
+GRACE_SECONDS = 8.0
 # For the last answers to leave, before idle callers are cut off.
 _LAST_WORDS_SECONDS = 0.5
 _REFUSAL_LOG_SECONDS = 10.0
@@ -87,7 +87,7 @@ async def listening(
         _log.info("stopping", extra=facts)
         await probes.enter_graceful_shutdown()
         # gRPC alone would also wait for health watches, reflection streams and frozen peers.
-        stopped = asyncio.create_task(server.stop(_GRACE_SECONDS))
+        stopped = asyncio.create_task(server.stop(GRACE_SECONDS))
         while guard.calls and not stopped.done():
             await asyncio.wait([stopped], timeout=0.02)
         await asyncio.gather(stopped, server.stop(_LAST_WORDS_SECONDS))
@@ -125,7 +125,7 @@ class _Symbols:
 
 
 class _Guard(grpc.aio.ServerInterceptor):
-    """Judges a call by its headers, so that a stranger's message is never read."""
+    """Judges a call by its headers, so that a refused caller's message is never read."""
 
     def __init__(
         self, service: ServiceDescriptor, security: Security, need_of: Callable[[str], Need]

@@ -96,32 +96,42 @@ class Holdings:
         if any(isinstance(each, OSError) for each in self.failures.values()):
             async with self._changing:
                 keys = [key for key, each in self.failures.items() if isinstance(each, OSError)]
-                await self._open_now(keys, restarted=True)
+                await self._open_now(keys)
 
     async def fill(self, key: Key, fill: pb.Fill) -> pb.Held:
         """Take one step of being filled by the primary."""
         incoming = data_folder.incoming_folder(self._folder.path, *key)
+        attempt = pb.ClusterMap.Joiner(server=self._me, since=fill.since)
         async with self._changing:
-            copy = self.copy(*key)
-            attempt = pb.ClusterMap.Joiner(server=self._me, since=fill.since)
-            if self._closed or attempt not in copy.duty.entry.joining:
-                raise Unavailable("it is not waiting to be filled")
-            if fill.data:
-                await self._threads.run(lambda: filling.store_chunk(incoming, fill))
-            elif not fill.HasField("manifest"):
+            listing = self._listed.get(key)
+            if self._closed or not listing or attempt not in listing.shard.joining:
+                raise Unavailable(self.unstored or "it is not waiting to be filled")
+            try:
+                await self._take_fill(key, fill, incoming)
+            except OSError:
+                # What was received may be what keeps the disk full.
                 await self._threads.run(lambda: remove_folder(incoming))
-            # A late repeat must not take back what has been added since.
-            elif (
-                manifest := Manifest.FromString(fill.manifest)
-            ).sequence > copy.shard.mark.sequence:
-                await self.copies.pop(key).close(flush=False)
-                try:
-                    await self._threads.run(
-                        lambda: filling.install(incoming, self._path(key), manifest)
-                    )
-                finally:
-                    await self._open_now([key], restarted=True)
+                raise
             return self.copy(*key).held()
+
+    async def _take_fill(self, key: Key, fill: pb.Fill, incoming: Path) -> None:
+        if fill.data:
+            await self._threads.run(lambda: filling.store_chunk(incoming, fill))
+        elif not fill.HasField("manifest"):
+            await self._threads.run(lambda: remove_folder(incoming))
+            if key in self.failures:
+                await self._open_now([key], is_unfilled=True)
+        else:
+            await self._install(key, incoming, Manifest.FromString(fill.manifest))
+
+    async def _install(self, key: Key, incoming: Path, manifest: Manifest) -> None:
+        if manifest.sequence <= self.copy(*key).shard.mark.sequence:
+            return  # A late repeat must not take back what has been added since.
+        await self.copies.pop(key).close(flush=False)
+        try:
+            await self._threads.run(lambda: filling.install(incoming, self._path(key), manifest))
+        finally:
+            await self._open_now([key])
 
     async def _adopt(self, cluster_map: pb.ClusterMap) -> None:
         """On a full disk, follow the map without storing it: searches go on, and drops make room.
@@ -137,12 +147,8 @@ class Holdings:
             self.unstored = f"cannot store the cluster map in {self._folder.path}: {error.strerror}"
             indexes = {index.id for index in cluster_map.indexes}
             listed = {key: each for key, each in self._listed.items() if key[0] in indexes}
-        due = {
-            key: listing
-            for key, listing in listed.items()
-            if key not in self._listed or (key in self.failures and self._is_joiner(listing))
-        }
-        opened = await self._threads.run(lambda: self._open(due))
+        due = {key: listing for key, listing in listed.items() if key not in self._listed}
+        opened = await self._threads.run(lambda: self._open(due, is_unfilled=True))
 
         # No call is answered between here and the next await.
         self.map, self._listed, self._peers.map = cluster_map, listed, self._folder.state.map
@@ -179,24 +185,31 @@ class Holdings:
         if [parent.mark.sequence for parent in parents] == ends:
             derive_shard(files, parents, listing.span)
             return
+        # The system may yet let a parent open, and no other copy could fill its successors.
+        for failure in map(self.failures.get, keys if len(listing.shard.copies) == 1 else ()):
+            if isinstance(failure, OSError):
+                raise failure
         # Put aside, lest the record that drops them take what a person could still mend.
         for folder in map(self._path, keys):
             with contextlib.suppress(FileNotFoundError):
                 folder.rename(folder.with_suffix(".kept"))
         logger.error("a shard could not be resharded", extra={"index": listing.owner.name})
 
-    def _open(self, listed: dict[Key, Listing]) -> dict[Key, Shard | OstracaError | OSError]:
+    def _open(
+        self, listed: dict[Key, Listing], is_unfilled: bool = False
+    ) -> dict[Key, Shard | OstracaError | OSError]:
+        """A damaged joiner is emptied only if `is_unfilled`: a newer map may have it in sync."""
         opened: dict[Key, Shard | OstracaError | OSError] = {}
         for key, listing in listed.items():
             try:
-                opened[key] = self._open_shard(self._path(key), listing)
+                opened[key] = self._open_shard(self._path(key), listing, is_unfilled)
             except (OstracaError, OSError) as error:
                 facts = {"index": listing.owner.name, "shard": listing.number, "reason": str(error)}
                 logger.error("a shard cannot be served: %s", error, extra=facts)
                 opened[key] = error.with_traceback(None)
         return opened
 
-    def _open_shard(self, folder: Path, listing: Listing) -> Shard:
+    def _open_shard(self, folder: Path, listing: Listing, is_unfilled: bool) -> Shard:
         index, entry = listing.owner, listing.shard
         schema = Schema.from_wire(index.schema)
         check_analysis_version(index.name, schema.analyzer, index.analysis_version)
@@ -204,15 +217,15 @@ class Holdings:
         try:
             return Shard(folder, schema, listing.span, self._settings, alone)
         except Damaged:
-            if not self._is_joiner(listing):
+            if not (is_unfilled and self._is_joiner(listing)):
                 raise
         remove_folder(folder)
         ShardFiles(folder).create(Manifest())
         return Shard(folder, schema, listing.span, self._settings, alone)
 
-    async def _open_now(self, keys: list[Key], restarted: bool) -> None:
+    async def _open_now(self, keys: list[Key], is_unfilled: bool = False) -> None:
         due = {key: self._listed[key] for key in keys}
-        self._put(await self._threads.run(lambda: self._open(due)), restarted)
+        self._put(await self._threads.run(lambda: self._open(due, is_unfilled)), restarted=True)
         for key in self.copies.keys() & keys:
             self.copies[key].follow(due[key])
 

@@ -116,7 +116,7 @@ class Writer:
                 await self._attempt(self._threads.commits, self.shard.flush)
             await self.run(self.shard.close)
         if self._merging:
-            await self._merging
+            self._merging.cancel()  # It may be queued behind another shard's long merge.
 
     def _stir(self) -> None:
         self._settled = False

@@ -9,7 +9,7 @@ import pytest
 
 from ostraca_cli.readers import discover, read
 from ostraca_cli.readers.blocks import zstd
-from ostraca_cli.readers.results import MAX_DOCUMENT_BYTES
+from ostraca_core.limits import DOCUMENT_BYTES
 
 COMPRESSORS = {"gz": gzip, "bz2": bz2, "xz": lzma, "zst": zstd}
 RECORDS = b"".join(b'{"id": %d}\n' % number for number in range(1000))
@@ -49,13 +49,13 @@ def test_an_oversized_record_is_reported_without_being_held(write, read_paths, n
     tracemalloc.stop()
     assert outcome.ids == ["1", "3"]
     assert "64 MiB" in outcome.bad[0].reason
-    assert peak < 2 * MAX_DOCUMENT_BYTES
+    assert peak < 2 * DOCUMENT_BYTES
 
 
 @pytest.mark.parametrize(("name", "start", "end"), [("a.jsonl", b'{"a":"', b'"}'), ("a", b"", b"")])
 @pytest.mark.parametrize("excess", [0, 1])
 def test_the_document_limit_is_exact(read_file, name, start, end, excess):
-    content = start.ljust(MAX_DOCUMENT_BYTES - len(end) + excess, b"x") + end
+    content = start.ljust(DOCUMENT_BYTES - len(end) + excess, b"x") + end
     outcome = read_file(f"{name}.zst", zstd.compress(content))
     assert (len(outcome.docs), len(outcome.bad)) == (1 - excess, excess)
 

@@ -38,7 +38,7 @@ def test_get_and_post_answer_as_the_client_does(http, books, options):
 @pytest.mark.parametrize(
     ("in_url", "in_body", "where"),
     [
-        (["genre=saga"], {"genre": "saga"}, {"genre": "saga"}),
+        (["genre == saga "], {"genre": "saga"}, {"genre": "saga"}),
         (["year=1951", "year=1955"], {"year": [1951, 1955.0]}, {"year": [1951, 1955]}),
         (["genre!=saga"], {"genre": {"not": "saga"}}, {"genre": Not("saga")}),
         (

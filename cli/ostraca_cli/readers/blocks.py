@@ -12,7 +12,9 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from typing import IO, Any
 
-from .results import MAX_DOCUMENT_BYTES, BadFileError, NoTextError
+from ostraca_core.limits import DOCUMENT_BYTES
+
+from .results import BadFileError, NoTextError
 from .source import Source
 
 if sys.version_info >= (3, 14):
@@ -107,7 +109,7 @@ class BoundedBuffer:
 
     @property
     def overflowed(self) -> bool:
-        return self.size > MAX_DOCUMENT_BYTES
+        return self.size > DOCUMENT_BYTES
 
     def add(self, piece: bytes) -> None:
         self.size += len(piece)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ostraca_core.limits import DOCUMENT_BYTES, MIB
+
 Document = dict[str, Any]
 
-MAX_DOCUMENT_BYTES = 64 * 2**20
-TOO_LARGE = f"larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB for a document"
+TOO_LARGE = f"larger than the limit of {DOCUMENT_BYTES // MIB} MiB for a document"
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,11 @@
 import csv
 from collections.abc import Iterator
 
+from ostraca_core.limits import DOCUMENT_BYTES
+
 from .blocks import Blocks, line_groups
 from .decoding import NOT_UTF8
-from .results import MAX_DOCUMENT_BYTES, TOO_LARGE, BadFileError, Unparsed
+from .results import TOO_LARGE, BadFileError, Unparsed
 from .table_layout import Layout, Row, holds_data
 
 
@@ -39,7 +41,7 @@ class _LineFeed:
         line = next(self._lines)
         self.lines_read += 1
         self._row_bytes += len(line or b"")
-        if line is None or self._row_bytes > MAX_DOCUMENT_BYTES:
+        if line is None or self._row_bytes > DOCUMENT_BYTES:
             raise _RowTooLargeError
         try:
             text = line.decode()

@@ -3,9 +3,11 @@
 import csv
 from collections.abc import Iterator
 
+from ostraca_core.limits import DOCUMENT_BYTES
+
 from .blocks import BLOCK_BYTES, Blocks, peek
 from .ids import id_keys
-from .results import MAX_DOCUMENT_BYTES, BadFileError, Document, Records, Unparsed
+from .results import BadFileError, Document, Records, Unparsed
 from .table_layout import Row, filled_width, find_layout
 from .table_rows import read_rows
 
@@ -14,7 +16,7 @@ def read_table(
     blocks: Blocks, usual_delimiter: str, id_field: str | None
 ) -> Iterator[Records | Unparsed]:
     # The module's default, 128 KiB, can only be raised for the whole process.
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), DOCUMENT_BYTES))
     head, blocks = peek(blocks)
     rows = read_rows(blocks, find_layout(head, usual_delimiter, id_field))
     header = next(rows, None)

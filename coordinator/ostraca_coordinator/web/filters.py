@@ -1,13 +1,10 @@
 """`where`, as a JSON object or as comparisons such as "year>=1960"."""
 
-import re
 from typing import Any
 
+from ostraca_core.comparisons import BOUND_BY_SIGN, read_comparison
 from ostraca_core.errors import InvalidRequest
 from ostraca_protos.ostraca_pb2 import Condition
-
-_COMPARISON = re.compile(r"([^=<>]+?)(!=|>=|<=|=|>|<)(.+)", re.DOTALL)
-_BOUND_BY_SIGN = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 
 
 def conditions(where: dict[str, Any] | list[str]) -> list[Condition]:
@@ -19,19 +16,14 @@ def conditions(where: dict[str, Any] | list[str]) -> list[Condition]:
 def _from_comparisons(texts: list[str]) -> list[Condition]:
     """A field's `=` values are alternatives, and its bounds are one range. All else must hold."""
     entries: dict[tuple[str, str], Any] = {}
-    for text in texts:
-        if not (found := _COMPARISON.fullmatch(text)):
-            raise InvalidRequest(
-                f"write where as NAME=VALUE, or with != < <= > >=, not as {text!r:.80}"
-            )
-        field, sign, value = found[1].strip(), found[2], found[3].strip()
+    for field, sign, value in map(read_comparison, texts):
         if sign == "=":
             entries.setdefault((field, sign), []).append(value)
         elif sign == "!=":
             entries.setdefault((field, sign), {"not": []})["not"].append(value)
         else:
             bounds = entries.setdefault((field, "range"), {})
-            if bounds.setdefault(_BOUND_BY_SIGN[sign], value) != value:
+            if bounds.setdefault(BOUND_BY_SIGN[sign], value) != value:
                 raise InvalidRequest(f"the filter on {field!r:.80} has {sign} twice")
     return [_from_entry(field, entry) for (field, _), entry in entries.items()]
 
@@ -43,7 +35,7 @@ def _from_entry(field: str, entry: Any) -> Condition:
     for item in entry if isinstance(entry, list) else [entry]:
         if not isinstance(item, dict):
             values.append(_as_text(field, item))
-        elif item.keys() <= {*_BOUND_BY_SIGN.values()}:
+        elif item.keys() <= {*BOUND_BY_SIGN.values()}:
             ranges.append({bound: _as_text(field, value) for bound, value in item.items()})
         else:
             raise InvalidRequest(

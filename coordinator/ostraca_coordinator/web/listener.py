@@ -12,11 +12,10 @@ from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
 
 from ostraca_coordinator.web import guard, routes
 from ostraca_core import limits, tls
-from ostraca_core.addresses import parse_address
-from ostraca_core.errors import Unavailable
+from ostraca_core.addresses import bind, parse_address
 from ostraca_core.security import Security
+from ostraca_core.serving import GRACE_SECONDS
 
-_GRACE_SECONDS = 8.0
 _CONNECTION: dict[str, Any] = {
     "access_log": None,
     "auto_decompress": False,
@@ -30,18 +29,18 @@ async def listening(address: str, call: routes.Call, security: Security) -> Asyn
     """Serve while the context lasts, then let requests finish. Yields the URL that it got."""
     cert, key = security.tls_cert, security.tls_key
     context = tls.server_context(cert, key) if cert and key else None
-    host, port = parse_address(address)
+    host, _ = parse_address(address)
     runner = web.AppRunner(
         routes.application(call, security),
         handler_cancellation=True,
-        shutdown_timeout=_GRACE_SECONDS,
+        shutdown_timeout=GRACE_SECONDS,
     )
     await runner.setup()
     manager, loop = runner.server, asyncio.get_running_loop()
     assert manager
     server = await loop.create_server(
         lambda: _Connection(manager, loop=loop, **_CONNECTION),
-        sock=_bind(host, port),
+        sock=bind(address),
         ssl=context,
         backlog=socket.SOMAXCONN,
     )
@@ -53,17 +52,6 @@ async def listening(address: str, call: routes.Call, security: Security) -> Asyn
     finally:
         server.close()
         await runner.cleanup()
-
-
-def _bind(host: str, port: int) -> socket.socket:
-    """One socket, so one port. Like gRPC, it takes "[::]" to include IPv4."""
-    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
-    try:
-        return socket.create_server(
-            (host.strip("[]"), port), family=family, dualstack_ipv6=host == "[::]"
-        )
-    except OSError:
-        raise Unavailable(f"cannot listen on {host}:{port}") from None
 
 
 class _Connection(web.RequestHandler):

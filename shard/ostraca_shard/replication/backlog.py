@@ -11,13 +11,15 @@ class Backlog:
     def __init__(self) -> None:
         self._after: OrderedDict[Mark, tuple[Mark, bytes]] = OrderedDict()  # By the commit before.
         self._size = 0
+        self.bytes_ever_added = 0
 
     def __contains__(self, base: Mark) -> bool:
         return base in self._after
 
     def add(self, base: Mark, mark: Mark, record: bytes) -> None:
         self._after[base] = mark, record
-        self._size += len(record) + _BYTES_PER_ENTRY
+        self._size += (size := len(record) + _BYTES_PER_ENTRY)
+        self.bytes_ever_added += size
 
     def trim(self, most_bytes: int) -> None:
         while self._size > most_bytes:

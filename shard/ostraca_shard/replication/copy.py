@@ -11,7 +11,7 @@ from ostraca_core.errors import NotReady
 from ostraca_protos import cluster_pb2 as pb
 from ostraca_shard.replication.backlog import Backlog
 from ostraca_shard.replication.duty import Duty, Verdict
-from ostraca_shard.replication.filling import Filler, Setback
+from ostraca_shard.replication.filling import FILLING_BACKLOG_BYTES, Filler, Setback
 from ostraca_shard.replication.peers import Peers, read_mark, replicate
 from ostraca_shard.shard import Shard
 from ostraca_shard.storage.data_folder import Key, Listing
@@ -21,7 +21,6 @@ _RESEND_SECONDS = 0.1
 _SETTLE_SECONDS = 0.3
 _FULL_DISK_SECONDS = 1.0
 _BACKLOG_BYTES = 16 * limits.MIB  # While a copy is away.
-_FILLING_BACKLOG_BYTES = 128 * limits.MIB
 
 Chore = Callable[[], Awaitable[None]]
 
@@ -255,7 +254,7 @@ class Copy:
 
     def _trim_backlog(self) -> None:
         entry = self.duty.entry
-        room = _FILLING_BACKLOG_BYTES if entry.joining else _BACKLOG_BYTES if entry.former else 0
+        room = FILLING_BACKLOG_BYTES if entry.joining else _BACKLOG_BYTES if entry.former else 0
         self._backlog.trim(room if self.duty.leads else 0)
 
     def _fence(self) -> None:

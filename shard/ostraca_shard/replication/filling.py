@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from ostraca_shard.storage.data_folder import Key, remove_folder
 from ostraca_shard.storage.shard_files import ShardFiles
 from ostraca_shard.writer import Writer
 
+FILLING_BACKLOG_BYTES = 128 * limits.MIB
 _CHUNK_BYTES = 2 * limits.MIB
 # Writes wait while the last of the backlog is sent, so it should be small.
 _LAST_BYTES = 256 * 1024
@@ -51,6 +53,7 @@ class Filler:
         self._joiner, self._key, self._term = joiner, key, duty.entry.term
         self._writer, self._shard, self._duty = writer, writer.shard, duty
         self._peers, self._backlog, self._setbacks = peers, backlog, setbacks
+        self._began_at = backlog.bytes_ever_added
         self.progress = 0.0
 
     async def run(self) -> None:
@@ -74,20 +77,39 @@ class Filler:
 
     async def _send_files(self) -> Mark:
         manifest, segments = await self._writer.in_turn(lambda: self._writer.run(self._shard.image))
-        size, sent = sum(live.segment.size for live in segments), 0
-        for entry, live in zip(manifest.segments, segments, strict=True):
-            for offset in range(0, live.segment.size, _CHUNK_BYTES):
-                data = await asyncio.to_thread(live.segment.content, offset, _CHUNK_BYTES)
-                await self._fill(pb.Fill(segment=entry.number, offset=offset, data=data))
-                sent += len(data)
-                self.progress = _FILES_SHARE * sent / size
+        self._began_at = self._backlog.bytes_ever_added
+        chunks = deque(
+            (entry.number, live.segment, offset)
+            for entry, live in zip(manifest.segments, segments, strict=True)
+            for offset in range(0, live.segment.size, _CHUNK_BYTES)
+        )
+        count = len(chunks)
+
+        async def send_chunk() -> None:
+            number, segment, offset = chunks.popleft()
+            data = await asyncio.to_thread(segment.content, offset, _CHUNK_BYTES)
+            await self._fill(pb.Fill(segment=number, offset=offset, data=data))
+            self.progress = _FILES_SHARE * (1 - len(chunks) / count)
+
+        while chunks:
+            await send_chunk()
+            if self._is_outrun():
+                async with self._writer.turn:
+                    while chunks and self._is_outrun():
+                        await send_chunk()
         await self._fill(pb.Fill(manifest=manifest.SerializeToString()))
         return Mark(manifest.sequence, manifest.term)
+
+    def _is_outrun(self) -> bool:
+        """Whether writes, at this pace, would overflow the backlog before the joiner can use it."""
+        written = self._backlog.bytes_ever_added - self._began_at
+        return written > FILLING_BACKLOG_BYTES * (0.25 + 0.5 * self.progress)
 
     async def _catch_up(self, mark: Mark) -> None:
         # Writes that outrun the joiner would keep it out for ever, so in the end they wait for it.
         for _ in range(_MOST_ROUNDS):
-            if self._backlog.following(mark, _LAST_BYTES)[1] not in self._backlog:
+            is_close = self._backlog.following(mark, _LAST_BYTES)[1] not in self._backlog
+            if is_close or self._is_outrun():
                 break
             mark = await self._send_commits(mark)
         # Not `in_turn`: the joiner's eviction must be able to cancel this, and free the writes.
@@ -119,20 +141,19 @@ def _accepted(reply: pb.Reply) -> pb.Held:
 
 
 def store_chunk(incoming: Path, fill: pb.Fill) -> None:
+    """Synced now, since no map is adopted during the install."""
     incoming.mkdir(mode=0o700, exist_ok=True)
     path = ShardFiles(incoming).segment_path(fill.segment)
     with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as file:
         file.seek(fill.offset)
         file.write(fill.data)
+        file.flush()
+        files.sync(file.fileno())
 
 
 def install(incoming: Path, folder: Path, manifest: Manifest) -> None:
     """Replace a joiner's folder. After a crash halfway, the next attempt starts from nothing."""
-    received = ShardFiles(incoming)
-    for entry in manifest.segments:
-        with received.segment_path(entry.number).open("rb") as file:
-            files.sync(file.fileno())
-    received.create(manifest)
+    ShardFiles(incoming).create(manifest)
     remove_folder(folder)
     incoming.rename(folder)
     files.sync_folder(folder.parent)
