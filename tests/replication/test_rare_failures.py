@@ -14,8 +14,8 @@ from etcd import Etcd
 from hand_driven import FIELDS, documents
 from live_traffic import OUTAGE, holders, settled
 from ostraca import Client, Unavailable
-from ostraca_core import local_layout
-from ostraca_protos.cluster_pb2 import ClusterMap
+from ostraca_core import files, local_layout
+from ostraca_protos.cluster_pb2 import ClusterMap, Fill
 from ostraca_shard import holdings
 from ostraca_shard.index.segment import Segment
 from ostraca_shard.replication import copy, filling
@@ -76,16 +76,6 @@ def test_a_joined_server_is_refilled_on_an_empty_disk(joined):
         shutil.rmtree(spare.folder)
     assert spare.address in holders(settled(client).layout[0])
     assert list(spare.folder.rglob("manifest"))
-
-
-def test_a_fill_that_runs_out_of_room_leaves_nothing(joined):
-    client, spare = joined
-    spare.limit_files(4096)
-    client.rebalance("docs", replicas=2)
-    eventually(lambda: "cannot fill" in str(client.status().servers[0].problems))
-    eventually(lambda: not list(spare.folder.rglob("*.incoming")), seconds=5)
-    spare.limit_files()
-    settled(client)
 
 
 def test_a_copy_is_filled_however_fast_writes_come(monkeypatch):
@@ -150,16 +140,35 @@ def stopped(tmp_path):
     folder.close()
 
 
-def test_a_damaged_joiner_is_not_emptied_unasked(stopped):
-    """A map that it never stored may have it in sync."""
+@pytest.fixture
+def joiner(stopped):
+    """That folder with its copy waiting to be filled, and the copy's key."""
     folder, cluster_map = stopped
     (shard,) = cluster_map.indexes[0].shards
     shard.copies[:] = ["another"]
     shard.joining.add(server=folder.state.id, since=1)
     folder.adopt(cluster_map)
+    return folder, (cluster_map.indexes[0].id, shard.id)
+
+
+def test_a_fill_that_runs_out_of_room_leaves_nothing(joiner, monkeypatch):
+    def no_room(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    folder, key = joiner
+    held = holdings.Holdings(folder, Settings(), None)
+    monkeypatch.setattr(files, "sync", no_room)
+    with pytest.raises(OSError, match="No space"):
+        asyncio.run(held.fill(key, Fill(since=1, data=b"part of a segment")))
+    assert not list(folder.path.rglob("*.incoming"))
+
+
+def test_a_damaged_joiner_is_not_emptied_unasked(joiner):
+    """A map that it never stored may have it in sync."""
+    folder, key = joiner
     next(folder.path.rglob("manifest")).write_bytes(b"torn")
     with pytest.raises(Unavailable, match="manifest"):
-        holdings.Holdings(folder, Settings(), None).copy(cluster_map.indexes[0].id, shard.id)
+        holdings.Holdings(folder, Settings(), None).copy(*key)
 
 
 def test_a_split_waits_for_a_parent_that_the_system_refused_to_open(stopped, monkeypatch):
