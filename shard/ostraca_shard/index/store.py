@@ -6,6 +6,7 @@ Reading one takes a microsecond, and a merge copies them without compressing the
 import threading
 import weakref
 from collections.abc import Sequence
+from functools import cached_property
 
 import zstandard
 
@@ -27,10 +28,19 @@ class Codec:
         # A zstd context serves one thread at a time.
         self._contexts = threading.local()
 
+    @cached_property
+    def _digested(self) -> zstandard.ZstdCompressionDict | None:
+        """Or each call would digest it anew, which costs as much as the rest of a small commit."""
+        if not self.dictionary:
+            return None
+        digested = zstandard.ZstdCompressionDict(self.dictionary)
+        digested.precompute_compress(compression_params=_PARAMETERS)
+        return digested
+
     def compress(self, docs: list[bytes]) -> list[bytes]:
         if not hasattr(self._contexts, "compressor"):
             self._contexts.compressor = zstandard.ZstdCompressor(
-                dict_data=self._prepared, compression_params=_PARAMETERS
+                dict_data=self._digested, compression_params=_PARAMETERS
             )
         # One call, since each gives up the GIL and must then wait for it behind the searches.
         return list(map(bytes, self._contexts.compressor.multi_compress_to_buffer(docs)))
