@@ -126,7 +126,6 @@ def measure(name, cluster, client, load, report):
     event, title, replicas, longest_wait = _EVENTS[name]
     progress(title)
     reshape(client, 2, replicas)
-    settle(client.index(INDEX), ProcessTree(os.getpid()).cpu_seconds)
     before = client.index(INDEX).count()
     with load.running():
         started = time.perf_counter()
@@ -156,6 +155,7 @@ def main(options):
         with cluster, Client(cluster.address) as client:
             progress("Loading Ostraca")
             corpus.load(cluster, "--shards=2")
+            settle(client.index(INDEX), ProcessTree(os.getpid()).cpu_seconds)
             documents = new_documents(corpus)
             for name in options.rows:
                 load = Load(client.index(INDEX), queries, documents, options.threads)
