@@ -12,7 +12,7 @@ from ostraca import Client, Keyword, Number, Text
 INDEX = "benchmark"
 _FIELDS = {"title": Text(), "text": Text(), "source": Keyword(), "words": Number()}
 _STILL_SECONDS = 2.0  # Longer than a shard waits before it counts as idle and merges.
-_IDLE_CPU_SHARE = 0.05
+_IDLE_CPU_SHARE = 0.3  # Of a core. A merge takes more, and heartbeats less.
 _LONGEST_SETTLING_SECONDS = 1800
 
 

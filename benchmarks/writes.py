@@ -113,8 +113,8 @@ async def measure(bench, options, report):
             figure = await bench.throughput(batch)
             reached = figure.details["documents/s"] / options.write_rate
             note = f"the writer reached {reached:.0%} of {options.write_rate:,} documents/s"
-            # Single adds come as fast as they can. Batches that fall behind prove no target.
-            target = _LEAST_SHARE if batch == 1 or reached >= 0.95 else None
+            # A writer that falls behind, as single adds do, proves no target.
+            target = _LEAST_SHARE if reached >= 0.95 else None
             add_share(name, f"Beside adds of {batch} at a time", figure, note, target)
     if "add" in options.rows:
         report.add("add", bench.add_latency())
