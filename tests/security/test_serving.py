@@ -49,7 +49,7 @@ def start_coordinator(shard, tmp_path):
 
 
 def exits_without_waiting_out_the_grace(server):
-    return server.process.wait(serving._GRACE_SECONDS - 2) == 0
+    return server.process.wait(serving.GRACE_SECONDS - 2) == 0
 
 
 def test_sigterm_lets_calls_finish_and_waits_for_no_idle_stream(shard, start_coordinator):
