@@ -13,6 +13,11 @@ TINY = {"block_shift": 2, "window": 16, "flush_bytes": 6000, "idle_seconds": 0.1
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Workers must agree on the tests' names, and a file's bytes may hold the time of day."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture
 def tiny(monkeypatch):
     """Shard servers that start during the test, embedded or not, use tiny sizes."""
