@@ -5,6 +5,7 @@ import fcntl
 from collections.abc import Iterator
 from pathlib import Path
 
+from ostraca_coordinator.acknowledged import read_acknowledged
 from ostraca_coordinator.map_file import MAP_FILE, read_map
 from ostraca_core import local_layout
 from ostraca_core.errors import Damaged, InvalidRequest, Unavailable
@@ -34,6 +35,7 @@ def check_data(root: Path) -> list[Finding]:
         for folder in coordinators:
             try:
                 maps.append(read_map(folder))
+                read_acknowledged(folder)
             except Damaged as error:
                 findings.append(Finding(str(folder), str(error)))
             else:

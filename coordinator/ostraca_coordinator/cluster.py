@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable, Sequence
 
 from ostraca_coordinator import cluster_map
+from ostraca_coordinator.acknowledged import Acknowledged
 from ostraca_coordinator.map_store import MapStore
 from ostraca_coordinator.route import Route
 from ostraca_coordinator.sightings import Sightings
@@ -37,6 +38,7 @@ class Cluster:
         self.store, self.links = store, Links(connect)
         self.given = list(dict.fromkeys(addresses))
         self.sightings = Sightings(time.monotonic(), rebuild_seconds)
+        self.acknowledged = Acknowledged(store.folder)
         self.confirmed = -math.inf  # When the store last had no newer map.
         self.store_problem: str | None = None
         self.news = asyncio.Event()  # Set when there may be something to steer.
@@ -47,6 +49,8 @@ class Cluster:
 
     async def close(self) -> None:
         await self.links.close()
+        if self.acknowledged.has_changed:
+            self.acknowledged.save(self.acknowledged.take_changes(self.map))
         await self.store.close()
 
     async def ready(self, deadline: float) -> None:

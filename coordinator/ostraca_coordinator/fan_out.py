@@ -74,10 +74,12 @@ async def exchange(cluster: Cluster, route: Route, calls: Calls, deadline: float
         raise DeadlineExceeded("the request ran out of time before it reached the shards")
     if cluster.map.version != route.map_version:
         raise Moved
-    futures = []
+    futures, reach = [], cluster.acknowledged.reach.get(route.id)
     for target, call in calls:
         call.server, call.index, call.map_version = target.server, route.id, route.map_version
         call.shards[:], call.timeout_seconds = target.shards, timeout
+        if reach:
+            call.acknowledged[:] = [reach.get(shard, 0) for shard in target.shards]
         futures.append(cluster.links[cluster.addresses[target.server]].call(call))
     late = TIMED_OUT
     try:

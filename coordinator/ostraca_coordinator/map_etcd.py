@@ -44,6 +44,7 @@ _log = logging.getLogger("ostraca")
 
 class EtcdStore:
     shared = True
+    folder: Path | None = None
 
     def __init__(self, endpoints: Sequence[str], credentials: Credentials) -> None:
         self._etcd = EtcdCalls(endpoints, credentials)

@@ -21,6 +21,7 @@ class MapFile:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self.folder: Path | None = folder
         # A swap goes on in its thread after its caller is cancelled.
         self._swapping = threading.Lock()
         self._lock = files.lock_folder(folder)

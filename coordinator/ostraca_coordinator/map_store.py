@@ -1,5 +1,6 @@
 """Where the cluster map is kept: one value, changed only by compare-and-swap."""
 
+from pathlib import Path
 from typing import Protocol
 
 from ostraca_protos.cluster_pb2 import ClusterMap
@@ -9,6 +10,7 @@ class MapStore(Protocol):
     """Every method raises Unavailable, within a few seconds, if the store cannot be used."""
 
     shared: bool  # Whether other coordinators may change the map too.
+    folder: Path | None  # The coordinator's own, if it has one.
 
     async def read(self) -> ClusterMap:
         """The map as it was at some moment during the call; an empty one if there is none yet."""

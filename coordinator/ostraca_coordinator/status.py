@@ -1,5 +1,8 @@
 """The picture of a cluster: its servers, each shard's copies, and one word for its health."""
 
+import copy
+
+from ostraca_coordinator.acknowledged import Reach
 from ostraca_coordinator.cluster import Answers, Cluster
 from ostraca_coordinator.cluster_map import replicas_of
 from ostraca_coordinator.steering.placement import overlapping, spans
@@ -22,6 +25,7 @@ _Reports = dict[tuple[str, str, int], Synced.Shard]  # By the ids of server, ind
 
 
 async def status(cluster: Cluster, deadline: float) -> StatusResponse:
+    reach = copy.deepcopy(cluster.acknowledged.reach)  # Before the servers say how far they are.
     # A map that changes during the survey would list copies that the answers know nothing of.
     for _ in range(3):
         version = cluster.map.version
@@ -34,6 +38,7 @@ async def status(cluster: Cluster, deadline: float) -> StatusResponse:
         if isinstance(synced, Synced)
         for each in synced.shards
     }
+    _leave_out_old_copies(cluster, reach, reports, answers)
     indexes = sorted(cluster.map.indexes, key=lambda index: index.name)
     response = StatusResponse(
         servers=_servers(cluster, answers),
@@ -46,6 +51,21 @@ async def status(cluster: Cluster, deadline: float) -> StatusResponse:
     words += [DEGRADED for _ in response.problems]
     response.health = max(words, key=_BEST_FIRST.index)
     return response
+
+
+def _leave_out_old_copies(
+    cluster: Cluster, reach: Reach, reports: _Reports, answers: Answers
+) -> None:
+    for index in cluster.map.indexes:
+        for number, shard in enumerate(index.shards):
+            for server in shard.copies:
+                report = reports.get((server, index.id, shard.id))
+                if report and report.sequence < reach.get(index.id, {}).get(shard.id, 0):
+                    del reports[server, index.id, shard.id]
+                    if isinstance(synced := answers.get(cluster.addresses[server]), Synced):
+                        synced.problems.append(
+                            f"shard {number} of the index {index.name!r} lacks acknowledged writes"
+                        )
 
 
 def _servers(cluster: Cluster, answers: Answers) -> list[StatusResponse.Server]:

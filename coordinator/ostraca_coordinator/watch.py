@@ -20,6 +20,7 @@ _HEARTBEAT_TIMEOUT_SECONDS = 0.75
 # Between heartbeats: while writes wait on a seal, while a failover is possible, and otherwise.
 _URGENT_SECONDS, _ALERT_SECONDS, _CALM_SECONDS = 0.03, 0.2, 0.5
 _ADOPTING_SECONDS = 30.0
+_SAVING_SECONDS = 1.0
 
 logger = logging.getLogger("ostraca.cluster")
 
@@ -37,6 +38,7 @@ class Watch:
 
     def start(self) -> None:
         self._spawn(self._keep_steering())
+        self._spawn(self._keep_saving())
         if self._cluster.store.shared:
             self._spawn(self._follow_store())
 
@@ -65,6 +67,14 @@ class Watch:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(self._pause):
                     await cluster.news.wait()
+
+    async def _keep_saving(self) -> None:
+        acknowledged = self._cluster.acknowledged
+        while True:
+            await asyncio.sleep(_SAVING_SECONDS)
+            if acknowledged.has_changed:
+                content = acknowledged.take_changes(self._cluster.map)
+                await asyncio.to_thread(acknowledged.save, content)
 
     async def _steer(self) -> None:
         cluster = self._cluster

@@ -125,7 +125,9 @@ class _Writing:
                 call.write.docs.extend(map(self._docs.__getitem__, share if self._docs else ()))
                 calls.append((primary, call))
         replies = await exchange(self._cluster, route, calls, self._deadline)
-        for reply in replies:
+        for (primary, _), reply in zip(calls, replies, strict=True):
+            for sequence in reply.versions:
+                self._cluster.acknowledged.note(route.id, primary.shards[0], sequence)
             self._done |= {
                 Span(part.first, part.last): part.response for part in reply.written.parts
             }

@@ -18,7 +18,6 @@ _SHORTEST_TOKEN = 16
 class Need(Enum):
     """The weakest token that a call takes. The admin token may also search."""
 
-    NOTHING = "nothing"
     SEARCH = "search"
     ADMIN = "admin"
     CLUSTER = "cluster"
@@ -109,7 +108,7 @@ class Security:
         # Such a server could take calls from its peers, and never make one.
         if need is Need.CLUSTER and authorization and not guard:
             return Unauthenticated("it was started without a cluster token")
-        if need is Need.NOTHING or not guard:
+        if not guard:
             return None
         scheme, _, given = (authorization or "").partition(" ")
         if scheme.lower() != "bearer" or not given:

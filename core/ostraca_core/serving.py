@@ -60,10 +60,10 @@ async def listening(
     need_of: Callable[[str], Need],
 ) -> AsyncIterator[str]:
     """Serve while the context lasts, then let calls finish. Yields the address that it got."""
-    guard = _Guard(service, security, need_of)
+    probes = health.aio.HealthServicer()
+    guard = _Guard(service, security, need_of, probes)
     server = grpc.aio.server(options=rpc.SERVER_OPTIONS, interceptors=[guard])
     server.add_generic_rpc_handlers([_method_table(service, handlers)])
-    probes = health.aio.HealthServicer()
     await probes.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(probes, server)
     names = [service.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME]
@@ -128,8 +128,13 @@ class _Guard(grpc.aio.ServerInterceptor):
     """Judges a call by its headers, so that a refused caller's message is never read."""
 
     def __init__(
-        self, service: ServiceDescriptor, security: Security, need_of: Callable[[str], Need]
+        self,
+        service: ServiceDescriptor,
+        security: Security,
+        need_of: Callable[[str], Need],
+        probes: health.aio.HealthServicer,
     ) -> None:
+        self._probes = probes
         self._service, self._security, self._need_of = service.full_name, security, need_of
         self._streams = {method.name for method in service.methods if method.client_streaming}
         self.calls: set[asyncio.Task[Any]] = set()  # Those under way, of the service itself.
@@ -142,10 +147,14 @@ class _Guard(grpc.aio.ServerInterceptor):
         service, _, method = handler_call_details.method[1:].partition("/")
         if service not in (self._service, health.SERVICE_NAME, reflection.SERVICE_NAME):
             return None  # A caller at the wrong port should hear that, not about tokens.
-        need = Need.NOTHING if service == health.SERVICE_NAME else self._need_of(method)
-        refusal = self._security.refusal(need, headers.get("authorization"))
+        refusal = self._security.refusal(self._need_of(method), headers.get("authorization"))
         if "origin" in headers:
             refusal = Unauthenticated("a web page may not call this port")
+        elif refusal and service == health.SERVICE_NAME:
+            return grpc.stream_stream_rpc_method_handler(
+                partial(self._tell_health, method),
+                response_serializer=health_pb2.HealthCheckResponse.SerializeToString,
+            )
         if refusal:
             if method in self._streams:
                 await asyncio.sleep(_STREAM_REFUSAL_SECONDS)
@@ -154,6 +163,14 @@ class _Guard(grpc.aio.ServerInterceptor):
             self.calls.add(call)
             call.add_done_callback(self.calls.discard)
         return await continuation(handler_call_details)
+
+    async def _tell_health(self, method: str, _: object, context: Context) -> None:
+        """Anyone may ask, so the question goes unread: it could be as large as any message."""
+        whole_server = health_pb2.HealthCheckRequest()
+        if method == "Watch":
+            await self._probes.Watch(whole_server, context)
+        else:
+            await context.write(await self._probes.Check(whole_server, context))
 
     async def _refuse(self, refusal: Unauthenticated, _: object, context: Context) -> None:
         if (now := time.monotonic()) >= self._next_log:  # A stranger must not fill the disk.

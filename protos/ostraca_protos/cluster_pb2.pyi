@@ -126,7 +126,7 @@ class Replies(_message.Message):
     def __init__(self, items: _Optional[_Iterable[_Union[Reply, _Mapping]]] = ...) -> None: ...
 
 class Call(_message.Message):
-    __slots__ = ("tag", "timeout_seconds", "server", "map_version", "index", "shards", "versions", "pinned", "pin_seconds", "cost", "sync", "gather", "search", "fetch", "write", "scan", "vocabulary", "stats", "replicate", "settle", "fill")
+    __slots__ = ("tag", "timeout_seconds", "server", "map_version", "index", "shards", "versions", "pinned", "pin_seconds", "cost", "acknowledged", "sync", "gather", "search", "fetch", "write", "scan", "vocabulary", "stats", "replicate", "settle", "fill")
     class Cost(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = ()
         QUICK: _ClassVar[Call.Cost]
@@ -145,6 +145,7 @@ class Call(_message.Message):
     PINNED_FIELD_NUMBER: _ClassVar[int]
     PIN_SECONDS_FIELD_NUMBER: _ClassVar[int]
     COST_FIELD_NUMBER: _ClassVar[int]
+    ACKNOWLEDGED_FIELD_NUMBER: _ClassVar[int]
     SYNC_FIELD_NUMBER: _ClassVar[int]
     GATHER_FIELD_NUMBER: _ClassVar[int]
     SEARCH_FIELD_NUMBER: _ClassVar[int]
@@ -166,6 +167,7 @@ class Call(_message.Message):
     pinned: bool
     pin_seconds: float
     cost: Call.Cost
+    acknowledged: _containers.RepeatedScalarFieldContainer[int]
     sync: Sync
     gather: Gather
     search: Search
@@ -177,7 +179,7 @@ class Call(_message.Message):
     replicate: Replicate
     settle: _ostraca_pb2.Empty
     fill: Fill
-    def __init__(self, tag: _Optional[int] = ..., timeout_seconds: _Optional[float] = ..., server: _Optional[str] = ..., map_version: _Optional[int] = ..., index: _Optional[str] = ..., shards: _Optional[_Iterable[int]] = ..., versions: _Optional[_Iterable[int]] = ..., pinned: _Optional[bool] = ..., pin_seconds: _Optional[float] = ..., cost: _Optional[_Union[Call.Cost, str]] = ..., sync: _Optional[_Union[Sync, _Mapping]] = ..., gather: _Optional[_Union[Gather, _Mapping]] = ..., search: _Optional[_Union[Search, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., write: _Optional[_Union[Write, _Mapping]] = ..., scan: _Optional[_Union[Scan, _Mapping]] = ..., vocabulary: _Optional[_Union[Vocabulary, _Mapping]] = ..., stats: _Optional[_Union[_ostraca_pb2.Empty, _Mapping]] = ..., replicate: _Optional[_Union[Replicate, _Mapping]] = ..., settle: _Optional[_Union[_ostraca_pb2.Empty, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ...) -> None: ...
+    def __init__(self, tag: _Optional[int] = ..., timeout_seconds: _Optional[float] = ..., server: _Optional[str] = ..., map_version: _Optional[int] = ..., index: _Optional[str] = ..., shards: _Optional[_Iterable[int]] = ..., versions: _Optional[_Iterable[int]] = ..., pinned: _Optional[bool] = ..., pin_seconds: _Optional[float] = ..., cost: _Optional[_Union[Call.Cost, str]] = ..., acknowledged: _Optional[_Iterable[int]] = ..., sync: _Optional[_Union[Sync, _Mapping]] = ..., gather: _Optional[_Union[Gather, _Mapping]] = ..., search: _Optional[_Union[Search, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., write: _Optional[_Union[Write, _Mapping]] = ..., scan: _Optional[_Union[Scan, _Mapping]] = ..., vocabulary: _Optional[_Union[Vocabulary, _Mapping]] = ..., stats: _Optional[_Union[_ostraca_pb2.Empty, _Mapping]] = ..., replicate: _Optional[_Union[Replicate, _Mapping]] = ..., settle: _Optional[_Union[_ostraca_pb2.Empty, _Mapping]] = ..., fill: _Optional[_Union[Fill, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
     __slots__ = ("tag", "error", "refusal", "versions", "synced", "gathered", "found", "fetched", "written", "scanned", "words", "stats", "held", "settled")

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from ostraca_core.analysis.analyzer import check_analysis_version
@@ -214,14 +215,15 @@ class Holdings:
         schema = Schema.from_wire(index.schema)
         check_analysis_version(index.name, schema.analyzer, index.analysis_version)
         alone = list(entry.copies) == [self._me] and not entry.joining
+        open_it = partial(Shard, folder, schema, listing.span, self._settings, alone)
         try:
-            return Shard(folder, schema, listing.span, self._settings, alone)
+            return open_it()
         except Damaged:
             if not (is_unfilled and self._is_joiner(listing)):
                 raise
         remove_folder(folder)
         ShardFiles(folder).create(Manifest())
-        return Shard(folder, schema, listing.span, self._settings, alone)
+        return open_it()
 
     async def _open_now(self, keys: list[Key], is_unfilled: bool = False) -> None:
         due = {key: self._listed[key] for key in keys}

@@ -86,7 +86,7 @@ def load_kernels() -> None:
     with (folder / "lock").open("ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not complete.exists():
-            print("Compiling Ostraca's kernels, once per install (about 15 s)...", file=sys.stderr)
+            print("Compiling Ostraca's kernels, once per install (up to 30 s)...", file=sys.stderr)
         _load_or_compile(folder)
         complete.touch()
 

@@ -82,16 +82,27 @@ class ShardService:
         elif call.map_version != holdings.map.version:
             reply.refusal = pb.Reply.OTHER_MAP
         elif operation == "write":
-            writer = holdings.copy(call.index, call.shards[0]).writer
+            (copy,) = self._copies_for(call)
             deadline = time.monotonic() + call.timeout_seconds
-            reply.written.CopyFrom(await writer.write(call.write, deadline))
+            reply.written.CopyFrom(await copy.writer.write(call.write, deadline))
+            reply.versions.append(copy.shard.mark.sequence)
         else:
-            copies = [holdings.copy(call.index, shard) for shard in call.shards]
+            copies = self._copies_for(call)
             # A later round reads the snapshots that the first one pinned.
             for copy in () if call.pinned and call.versions else copies:
                 if not copy.is_current:
                     await copy.settle()
             await self._answer_read(call, copies, reply, operation in _QUICK_READS)
+
+    def _copies_for(self, call: pb.Call) -> list[Copy]:
+        copies = [self._holdings.copy(call.index, shard) for shard in call.shards]
+        for copy, least in zip(copies, call.acknowledged, strict=False):
+            if (end := copy.shard.end.sequence) < least:
+                raise Unavailable(
+                    f"its log ends at commit {end}, but {least} was acknowledged, so its data "
+                    "folder is an old copy; docs/operations.md says how to go on"
+                )
+        return copies
 
     async def _answer_copy(self, call: pb.Call, copy: Copy, reply: pb.Reply) -> None:
         """Terms, not map versions, tell whether another copy's call is out of date."""

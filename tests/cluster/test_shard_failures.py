@@ -2,13 +2,15 @@
 
 import contextlib
 import shutil
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hand_driven import FIELDS, documents, everything, stored
+from hand_driven import FIELDS, documents, everything, send, stored
 from ostraca import Client, DeadlineExceeded, InvalidRequest, NotFound, Unavailable
+from ostraca_protos.ostraca_pb2 import DeleteRequest
 from processes import Cluster, eventually
 from reference import Reference, pairs
 
@@ -54,6 +56,48 @@ def expected(docs):
     reference = Reference(FIELDS)
     reference.add(docs)
     return reference.search(QUERY, limit=100)
+
+
+def put_back(server, folder):
+    with server.stopped():
+        shutil.rmtree(server.folder)
+        shutil.copytree(folder, server.folder)
+
+
+def test_an_old_copy_of_the_only_folder_is_refused_until_the_loss_is_accepted(tmp_path):
+    with Cluster(tmp_path, 1) as cluster, Client(cluster.address) as client:
+        (server,), coordinator = cluster.shards, cluster.coordinator
+        index = client.create_index("docs", fields=FIELDS)
+        index.add(DOCS[:50])
+        index.search(QUERY)  # The coordinator now remembers the very version that comes back.
+        with server.frozen():
+            shutil.copytree(server.folder, tmp_path / "old")
+        index.add(DOCS[50:])
+        with server.frozen():
+            shutil.copytree(server.folder, tmp_path / "new")
+
+        def is_refused():
+            eventually(lambda: client.status().servers[0].up, errors=OUTAGE)
+            for call in (lambda: index.search(QUERY), lambda: index.get("70"), index.count):
+                with pytest.raises(Unavailable, match=r"shard 0 .* is an old copy"):
+                    call()
+            with pytest.raises(Unavailable, match="is an old copy"):
+                send(client, "Delete", DeleteRequest(index="docs", ids=["1"]))
+            status = client.status()
+            return status.health == "unavailable" and "lacks" in status.servers[0].problems[0]
+
+        put_back(server, tmp_path / "old")
+        assert is_refused()
+        coordinator.kill(signal.SIGTERM)
+        coordinator.start()
+        assert is_refused()
+        put_back(server, tmp_path / "new")
+        assert eventually(index.count, errors=OUTAGE) == len(DOCS)
+
+        put_back(server, tmp_path / "old")
+        with coordinator.stopped():
+            (coordinator.folder / "acknowledged").unlink()
+        assert eventually(index.count, errors=OUTAGE) == 50
 
 
 @pytest.mark.parametrize("failure", FAILURES)

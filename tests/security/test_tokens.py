@@ -68,6 +68,17 @@ def test_health_needs_no_token_but_is_closed_to_web_pages(channels, server):
     assert (code, "web page" in details) == (grpc.StatusCode.UNAUTHENTICATED, True)
 
 
+@pytest.mark.parametrize("server", ["coordinator", "shard"])
+@pytest.mark.parametrize("method", ["Check", "Watch"])
+def test_a_health_check_without_a_token_is_answered_unread(channels, server, method):
+    call = channels[server].unary_stream(
+        f"/grpc.health.v1.Health/{method}", None, health_pb2.HealthCheckResponse.FromString
+    )
+    answers = call(b"\xff not a message", timeout=10)
+    assert next(answers).status == health_pb2.HealthCheckResponse.SERVING
+    answers.cancel()
+
+
 def test_reflection_lists_the_service_and_describes_a_method(guarded, channels):
     (method,) = methods_of(reflection_pb2)
     ask = reflection_pb2.ServerReflectionRequest
