@@ -1,5 +1,6 @@
 """The stream that all of a client's searches share. Those that wait together travel as one call."""
 
+import contextlib
 import itertools
 import queue
 import threading
@@ -17,10 +18,9 @@ from ostraca_core.errors import DeadlineExceeded, InvalidRequest, OstracaError
 from ostraca_core.query.company import ALONE, BATCH_QUERIES, company_of
 from ostraca_protos.ostraca_pb2 import SearchCalls, SearchReplies
 
-# Without a limit, a busy coordinator would get ever more small messages, each costing as much as
-# a large one.
-_MESSAGES_IN_FLIGHT = 3
-_SMALLEST_HALF = 8
+# A small message costs nearly as much as a large one, so fewer searches than this wait for the
+# answer to the last message.
+_WORTH_A_MESSAGE = 32
 _ENDING_SECONDS = 1.0
 
 
@@ -46,8 +46,7 @@ class SearchStream:
         self._waiting: dict[int, tuple[Pending, float]] = {}
         self._outgoing: queue.SimpleQueue[_Ticket | None] = queue.SimpleQueue()
         self._sent: dict[int, list[_Ticket]] = {}
-        self._unanswered = 0  # Messages sent since the last answer.
-        self._answered = threading.Lock()
+        self._holding = threading.Lock()  # From sending a message until it is worth sending more.
         self._not_started = threading.Lock()
         self._ended = threading.Event()
         self._failure: OstracaError | None = None
@@ -58,6 +57,8 @@ class SearchStream:
         self._waiting[number] = pending, time.monotonic() + self._timeout
         company = company_of(queries[0]) if len(queries) == 1 else ALONE
         self._outgoing.put(_Ticket(number, searches, company))
+        if len(queries) + self._outgoing.qsize() > _WORTH_A_MESSAGE:
+            self._stop_holding()
         if self._not_started.acquire(blocking=False):
             for work in (self._read, self._keep_deadlines):
                 threading.Thread(target=work, name="ostraca-client", daemon=True).start()
@@ -80,12 +81,12 @@ class SearchStream:
         self._threads_in_grpc.append(threading.current_thread())
         backlog: deque[SearchCalls.Call] = deque()
         while True:
-            if self._unanswered >= _MESSAGES_IN_FLIGHT:
-                self._answered.acquire(timeout=rpc.LONGEST_HOLD_SECONDS)
+            if not backlog and self._outgoing.qsize() < _WORTH_A_MESSAGE:
+                self._holding.acquire(timeout=rpc.LONGEST_HOLD_SECONDS)
             while not backlog:
                 tickets = [self._outgoing.get()]
                 # Two messages keep the servers and this process busy at the same time.
-                half = max(_SMALLEST_HALF, len(self._waiting) // 2)
+                half = max(_WORTH_A_MESSAGE, len(self._waiting) // 2)
                 more = min(self._outgoing.qsize(), half - 1)
                 tickets += [self._outgoing.get() for _ in range(more)]
                 if None in tickets:
@@ -93,9 +94,13 @@ class SearchStream:
                 backlog += self._calls(
                     [each for each in tickets if each and each.number in self._waiting]
                 )
-            self._answered.acquire(blocking=False)
-            self._unanswered += 1
+            self._holding.acquire(blocking=False)
             yield SearchCalls(items=rpc.take_batch(backlog))
+
+    def _stop_holding(self) -> None:
+        with contextlib.suppress(RuntimeError):  # Another thread was first.
+            if self._holding.locked():
+                self._holding.release()
 
     def _calls(self, tickets: list[_Ticket]) -> Iterator[SearchCalls.Call]:
         groups: dict[object, list[_Ticket]] = {}
@@ -120,9 +125,7 @@ class SearchStream:
         failed_call = None
         try:
             for message in self._open(self._messages()):
-                self._unanswered = 0
-                if self._answered.locked():
-                    self._answered.release()
+                self._stop_holding()
                 for reply in message.items:
                     self._deliver(reply)
         except grpc.RpcError as error:
