@@ -49,7 +49,8 @@ async def search(
     depth = request.offset + limit
     if depth > _QUICK_DEPTH or request.count or request.facets or request.sort or request.where:
         attempt.expect(pb.Call.SLOW)
-    if not request.no_docs and depth * len(attempt.targets) - limit <= _MOST_WASTED_DOCUMENTS:
+    must_fetch, wasted = request.snippets or request.explain, depth * len(attempt.targets) - limit
+    if not (request.no_docs or must_fetch or wasted > _MOST_WASTED_DOCUMENTS):
         call.search.docs = depth
     founds = [reply.found for reply in await attempt.ask_all(call)]
     watch.lap("rank")
@@ -63,7 +64,7 @@ async def search(
 
     # Fetch.
     needs_docs = not request.no_docs and not all(found.docs for found in founds)
-    if needs_docs or request.snippets or request.explain:
+    if needs_docs or must_fetch:
         wanted = pb.Fetch(docs=needs_docs, snippets=request.snippets, explain=request.explain)
         await _fetch(attempt, wanted, batch, winners, pages)
         watch.lap("fetch")

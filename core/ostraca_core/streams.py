@@ -19,25 +19,30 @@ class Outbox(Generic[Item]):
 
     def __init__(self) -> None:
         self._queue: deque[Item] = deque()
-        self._ready = asyncio.Event()
+        self._idle: asyncio.Future[None] | None = None  # Lighter than an Event.
         self._closed = False
 
     def put(self, item: Item) -> None:
         self._queue.append(item)
-        self._ready.set()
+        self._wake()
 
     def close(self) -> None:
         self._closed = True
-        self._ready.set()
+        self._wake()
 
     async def drain(self, send: Callable[[list[Item]], Awaitable[object]]) -> None:
         """Run as the stream's one writer, until closed and empty."""
+        loop = asyncio.get_running_loop()
         while not self._closed or self._queue:
             if self._queue:
                 await send(rpc.take_batch(self._queue))
             else:
-                self._ready.clear()
-                await self._ready.wait()
+                self._idle = loop.create_future()
+                await self._idle
+
+    def _wake(self) -> None:
+        if self._idle and not self._idle.done():
+            self._idle.set_result(None)
 
 
 async def answer_stream(

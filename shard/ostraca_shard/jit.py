@@ -77,18 +77,33 @@ def kernel(function: Function) -> Function:
 
 @functools.cache
 def load_kernels() -> None:
-    """Make every kernel ready. Of several processes that start together, only one compiles."""
+    """Make every kernel ready. Processes that start together share the compiling."""
     folder = _kernel_folder()
-    complete = folder / "complete"
-    if complete.exists():
-        _load_or_compile(folder)
-        return
-    with (folder / "lock").open("ab") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not complete.exists():
+    _use_cache(folder)
+    if not (folder / "complete").exists():
+        _compile_in_turns(folder)
+        (folder / "complete").touch()
+    for dispatcher in _kernels:
+        dispatcher.compile(_signature(dispatcher.py_func))
+        dispatcher.disable_compile()
+
+
+def _compile_in_turns(folder: Path) -> None:
+    """Take each module that no other process has taken, and then wait for the rest."""
+    modules: dict[str, list[Any]] = {}
+    for dispatcher in _kernels:
+        modules.setdefault(dispatcher.py_func.__module__, []).append(dispatcher)
+    with (folder / "lock").open("ab") as first:
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(first, fcntl.LOCK_EX | fcntl.LOCK_NB)
             print("Compiling Ostraca's kernels, once per install (up to 30 s)...", file=sys.stderr)
-        _load_or_compile(folder)
-        complete.touch()
+        for patience in (fcntl.LOCK_NB, 0):
+            # Backwards, since ranking takes longest and is imported late.
+            for module in reversed(modules):
+                with (folder / module).open("ab") as lock, contextlib.suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | patience)
+                    for dispatcher in modules[module]:
+                        dispatcher.compile(_signature(dispatcher.py_func))
 
 
 class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
@@ -99,7 +114,7 @@ class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]
             super().ensure_cache_path()
 
 
-def _load_or_compile(folder: Path) -> None:
+def _use_cache(folder: Path) -> None:
     # The settings are process-wide, and the process may have Numba code of its own.
     config = numba.config
     previous = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
@@ -109,9 +124,6 @@ def _load_or_compile(folder: Path) -> None:
             dispatcher.enable_caching()
     finally:
         config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = previous
-    for dispatcher in _kernels:
-        dispatcher.compile(_signature(dispatcher.py_func))
-        dispatcher.disable_compile()
 
 
 def _signature(function: Callable[..., Any]) -> tuple[Any, ...]:

@@ -137,11 +137,11 @@ class ShardService:
         match call.WhichOneof("operation"):
             case "gather":
                 reply.gathered.documents, reply.gathered.words = view.documents, view.words
-                reply.gathered.frequencies = view.frequencies(list(call.gather.terms)).tobytes()
+                reply.gathered.frequencies = view.frequencies(call.gather.terms[:]).tobytes()
             case "search":
-                reply.found.CopyFrom(search(view, call.search, self._settings.window))
+                search(view, call.search, self._settings.window, reply.found)
             case "fetch":
-                reply.fetched.CopyFrom(fetch(view, schema, call.fetch, self._settings.window))
+                fetch(view, schema, call.fetch, self._settings.window, reply.fetched)
             case "scan":
                 reply.scanned.CopyFrom(self._scans.open(view, call.scan))
             case "vocabulary":

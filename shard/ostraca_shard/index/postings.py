@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ostraca_shard.index.strings import piece
 from ostraca_shard.jit import U32, Buffer, Bytes, Ints, inlined, kernel
 from ostraca_shard.memory import (
     SLACK,
@@ -18,6 +19,7 @@ from ostraca_shard.memory import (
     bits_at,
     choose,
     count_ones,
+    set_word,
     u32_at,
     unsigned,
     word_at,
@@ -78,17 +80,24 @@ def pack_postings(postings: Postings, documents: int, shift: int) -> tuple[Bytes
     lists, count = len(postings.starts) - 1, int(postings.starts[-1])
     size = 4 * lists + _MOST_BYTES_PER_BLOCK * (lists + (count >> shift))
     size += _MOST_BYTES_PER_POSTING * count + 4 * len(postings.positions)
-    packed, ends = np.zeros(size + SLACK, np.uint8), np.empty(lists, np.int64)
+    packed, ends = np.empty(size + SLACK, np.uint8), np.empty(lists, np.int64)
     return packed[: _pack(postings, documents, shift, packed, ends)], ends
 
 
+class _Pen(NamedTuple):
+    """Where bits are being written: a byte, with how many of its bits are used and what they are."""
+
+    byte: int
+    used: int
+    bits: int
+
+
 @inlined
-def _put(out: Buffer, bit: int, value: int) -> None:
-    """Write a value of up to 32 bits where everything from `bit` on is still zero."""
-    at = unsigned(bit >> 3)
-    value = value << (bit & 7) | out[at]
-    for byte in range(5):
-        out[at + unsigned(byte)] = value >> 8 * byte
+def _put(out: Region, pen: _Pen, value: int, width: int) -> _Pen:
+    """Write a value of up to 32 bits, and zeros over the next few bytes."""
+    bits, used = pen.bits | value << pen.used, pen.used + width
+    set_word(out, pen.byte, bits)
+    return _Pen(pen.byte + (used >> 3), used & 7, bits >> (used & ~7))
 
 
 @inlined
@@ -101,6 +110,7 @@ def _put_u32(out: Buffer, offset: int, value: int) -> None:
 def _pack(postings: Postings, documents: int, shift: int, out: Buffer, ends: Ints) -> int:
     starts, docs, tfs, counts, positions = postings
     size = position = 0
+    region = piece(out, 0, len(out))
     for term in range(len(ends)):
         first, stop, origin = starts[term], starts[term + 1], size
         blocks = (stop - first + (1 << shift) - 1) >> shift
@@ -124,26 +134,24 @@ def _pack(postings: Postings, documents: int, shift: int, out: Buffer, ends: Int
             _put_u32(out, origin + 4 + 4 * block, last << 8 | min(top_tf, LARGE_TF))
             if block:
                 _put_u32(out, origin + 4 * (blocks + block), size - origin)
-            _put_u32(out, size, tf_width | surplus_width << 8 | position_width << 16)
-            bit = 8 * (size + _WIDTH_BYTES)
+            widths = tf_width | surplus_width << 8 | position_width << 16
+            pen = _put(region, _Pen(size, 0, 0), widths, 8 * _WIDTH_BYTES)
             for at in range(low, high):
-                _put(out, bit, docs[unsigned(at)] - base)
-                bit += doc_width
+                pen = _put(region, pen, docs[unsigned(at)] - base, doc_width)
             for at in range(low, high if tf_width else low):
-                _put(out, bit, tfs[unsigned(at)] - 1)
-                bit += tf_width
+                pen = _put(region, pen, tfs[unsigned(at)] - 1, tf_width)
             for at in range(low, high if surplus_width else low):
-                _put(out, bit, tfs[unsigned(at)] + 0 - counts[unsigned(at)])
-                bit += surplus_width
+                pen = _put(region, pen, tfs[unsigned(at)] + 0 - counts[unsigned(at)], surplus_width)
             for at in range(position, position + occurrences):
-                _put(out, bit, positions[unsigned(at)] + 0)
-                bit += position_width
-            size = (bit + 7) >> 3
+                pen = _put(region, pen, positions[unsigned(at)] + 0, position_width)
+            size = pen.byte + (pen.used > 0)
             position += occurrences
             base, list_tf = last + 1, max(list_tf, top_tf)
         if blocks:
             _put_u32(out, origin, (stop - first) << 8 | min(list_tf, LARGE_TF))
         if has_row(stop - first, documents):
+            for at in range(size, size + ((documents + 3) >> 2)):
+                out[unsigned(at)] = 0
             for at in range(first, stop):
                 doc, tf = docs[unsigned(at)] + 0, min(tfs[unsigned(at)] + 0, LARGE_ROW_TF)
                 out[unsigned(size + (doc >> 2))] |= tf << 2 * (doc & 3)

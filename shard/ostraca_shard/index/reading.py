@@ -56,12 +56,6 @@ def read_strings(
     return Strings(data, offsets[: count + 1])
 
 
-def measure_strings(table: Table, column: int, references: Ints) -> int:
-    """Their total size, or at least 2 GiB."""
-    offsets = np.empty(len(references) + 1, np.uint32)
-    return int(offsets[_measure_strings(table, column, references, 0, 1 << 31, offsets)])
-
-
 def take_strings(strings: Strings, numbers: Ints) -> Strings:
     row = [number for array in strings for number in (address_of(array), array.nbytes)]
     return read_strings(np.array([row]), 0, numbers)

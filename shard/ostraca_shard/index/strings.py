@@ -1,6 +1,7 @@
 """Byte strings inside kernels: comparing, sorting and hashing them."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -31,14 +32,13 @@ class Strings(NamedTuple):
 
     @classmethod
     def of(cls, items: list[bytes]) -> "Strings":
-        offsets = np.zeros(len(items) + 1, np.uint32)
-        np.add.accumulate(np.fromiter(map(len, items), np.uint32, len(items)), out=offsets[1:])
         data = b"".join([*items, _PADDING])
         if len(data) > _MOST_BYTES:
             raise InvalidRequest(
                 "the fields of one batch of documents read more than 1 GiB of text"
             )
-        return cls(as_bytes(data), offsets)
+        offsets = accumulate(map(len, items), initial=0)
+        return cls(as_bytes(data), np.fromiter(offsets, np.uint32, len(items) + 1))
 
     @classmethod
     def join(cls, parts: Sequence["Strings"]) -> "Strings":
@@ -52,9 +52,10 @@ class Strings(NamedTuple):
         return self.data[self.offsets[number] : self.offsets[number + 1]].tobytes()
 
     def items(self, first: int, stop: int) -> list[bytes]:
-        data = self.data[self.offsets[first] : self.offsets[stop]].tobytes()
-        cuts = (self.offsets[first : stop + 1] - self.offsets[first]).tolist()
-        return list(map(data.__getitem__, map(slice, cuts, cuts[1:])))
+        offsets = self.offsets[first : stop + 1]
+        data = self.data[offsets.item(0) : offsets.item(-1)].tobytes()
+        cuts = (offsets - offsets[0] if first else offsets).tolist()
+        return [data[low:high] for low, high in pairwise(cuts)]
 
     def content(self) -> Bytes:
         return self.data[: self.offsets[-1]]

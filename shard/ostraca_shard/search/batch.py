@@ -32,7 +32,7 @@ class Hits(NamedTuple):
 
     references: Ints
     scores: Floats
-    sizes: Ints
+    cuts: list[int]
 
 
 class QueryBatch:
@@ -40,7 +40,7 @@ class QueryBatch:
         self, view: View, wire: pb.Queries, filters: Sequence[pb.Filter], window: int
     ) -> None:
         self.view = view
-        self.terms = list(wire.terms)
+        self.terms = wire.terms[:]
         self.documents, self.words = wire.documents, wire.words
         self.formula = formula_for(wire.scorer, wire.documents, wire.words)
         self._window = window
@@ -53,7 +53,7 @@ class QueryBatch:
             for column in (wire.term_counts, wire.frequencies, wire.programs, wire.steps)
         )
         boosts = np.frombuffer(bytearray(wire.boosts), np.float64)
-        roles = as_bytes(wire.roles).astype(np.int64)
+        roles = as_bytes(wire.roles)
         shapes, placed = np.empty((len(counts), 5), np.int64), np.zeros(len(roles), np.int64)
         if not (
             len(self.terms) == len(frequencies) == len(boosts) == len(roles)
@@ -80,16 +80,10 @@ class QueryBatch:
     def top(self, limit: int, after: pb.Position | None) -> Hits:
         """The best hits of every query, best first."""
         room = max(1, min(limit, self.view.documents))
-        references, scores, sizes = self._rank(self.queries, room, after, exhaustive=False)
-        if sizes.min() < room:
-            filled = (np.arange(room) < sizes[:, None]).ravel()
-            references, scores = references[filled], scores[filled]
-        return Hits(references, scores, sizes)
+        return self._rank(self.queries, room, after, exhaustive=False)
 
     def every_match(self, query: int) -> Hits:
-        room = self.view.documents + 1
-        references, scores, sizes = self._rank(self._only(query), room, None, exhaustive=True)
-        return Hits(references[: sizes[0]], scores[: sizes[0]], sizes)
+        return self._rank(self._only(query), self.view.documents + 1, None, exhaustive=True)
 
     def match_bits(self, query: int) -> list[Ints]:
         """For each segment, a bit per document that matches. Mostly this needs no scoring."""
@@ -135,11 +129,10 @@ class QueryBatch:
     ) -> Hits:
         count = len(queries.shapes)
         references, scores = np.empty(count * room, np.int64), np.empty(count * room)
-        sizes, request = np.empty(count, np.int64), self._request(after, exhaustive)
-        rank(
-            self.view.table, queries, request, scratch_for(self._window), scores, references, sizes
-        )
-        return Hits(references, scores, sizes)
+        cuts, request = np.empty(count + 1, np.int64), self._request(after, exhaustive)
+        rank(self.view.table, queries, request, scratch_for(self._window), scores, references, cuts)
+        edges = cuts.tolist()
+        return Hits(references[: edges[-1]], scores[: edges[-1]], edges)
 
     def _expand(self, ordinals: Table, placed: Ints) -> Table:
         rows: list[tuple[int, int]] = []

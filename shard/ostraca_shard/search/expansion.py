@@ -1,5 +1,6 @@
 """A prefix or a fuzzy term as one posting list: the union of the words it stands for."""
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -7,24 +8,31 @@ import numpy as np
 from ostraca_core import limits, terms
 from ostraca_core.analysis.splitting import read_character
 from ostraca_shard.index import layout
-from ostraca_shard.index.layout import seek_term, string_in
-from ostraca_shard.index.postings import Postings, pack_postings
+from ostraca_shard.index.layout import postings_of, seek_term, string_in
+from ostraca_shard.index.postings import Postings, doc_in, open_block, pack_postings, tf_in
 from ostraca_shard.index.reading import locate_terms, read_postings, term_range
 from ostraca_shard.index.segment import Segment
 from ostraca_shard.index.strings import piece
 from ostraca_shard.jit import U32, Buffer, Bytes, Ints, Table, inlined, kernel
-from ostraca_shard.memory import SLACK, as_bytes, byte_at
-from ostraca_shard.search.union import lists_of, unite_with_tfs
+from ostraca_shard.memory import SLACK, as_bytes, byte_at, trailing_zeros, unsigned
 
 # A stemmer may lengthen a word a little.
 _LONGEST_TERM = 2 * limits.WORD_BYTES
 
+_per_thread = threading.local()
+
 
 class Expansion(NamedTuple):
     ordinals: Ints
-    docs: U32
-    tfs: U32
-    packed: Bytes
+    packed: Bytes  # With SLACK bytes to spare.
+
+
+class _Sums(NamedTuple):
+    """All zero between uses."""
+
+    tfs: U32  # By document.
+    bits: Ints  # Which of those are not zero.
+    groups: Ints  # Which words of `bits` are not zero.
 
 
 def expand(segment: Segment, term: bytes, positions: bool = False) -> Expansion:
@@ -33,24 +41,71 @@ def expand(segment: Segment, term: bytes, positions: bool = False) -> Expansion:
 
 def _unite(segment: Segment, term: bytes, positions: bool) -> Expansion:
     ordinals = _fuzzy(segment, term) if term.startswith(terms.FUZZY) else _prefixed(segment, term)
-    docs, tfs = unite_with_tfs(segment, lists_of(segment, ordinals))
-    counts, places = np.zeros_like(tfs), tfs[:0]
+    sums = _take_sums(segment.count)
+    count = _add_up(segment.table, ordinals, sums)
+    united = Postings.empty(1, count, 0)
+    _collect(sums, segment.count, united)
+    _per_thread.sums = sums  # Only now, since a failure would leave them dirty.
     if positions:
         parts = read_postings(segment, ordinals, positions=True)
         owners = np.repeat(parts.docs, parts.counts)
-        counts = np.bincount(docs.searchsorted(owners), minlength=len(docs)).astype(np.uint32)
-        places = parts.positions[np.lexsort((parts.positions, owners))]
-    united = Postings(np.array([0, len(docs)]), docs.astype(np.uint32), tfs, counts, places)
+        united.counts[:] = np.bincount(united.docs.searchsorted(owners), minlength=count)
+        united = united._replace(positions=parts.positions[np.lexsort((parts.positions, owners))])
     packed, _ = pack_postings(united, segment.count, segment.shift)
-    return Expansion(ordinals, united.docs, tfs, as_bytes(packed.tobytes() + bytes(SLACK)))
+    return Expansion(ordinals, as_bytes(packed.tobytes() + bytes(SLACK)))
+
+
+def _take_sums(documents: int) -> _Sums:
+    sums: _Sums | None = vars(_per_thread).pop("sums", None)
+    if sums is not None and len(sums.tfs) >= documents:
+        return sums
+    bits, groups = (np.zeros((documents >> shift) + 1, np.int64) for shift in (6, 12))
+    return _Sums(np.zeros(documents, np.uint32), bits, groups)
+
+
+@kernel
+def _add_up(table: Table, ordinals: Ints, sums: _Sums) -> int:
+    """Returns how many documents hold any of the terms."""
+    count = 0
+    for ordinal in ordinals:
+        postings = postings_of(table, len(table) - 1, ordinal)
+        for number in range(postings.blocks):
+            block = open_block(postings, number)
+            for slot in range(block.size):
+                doc = doc_in(block, slot)
+                count += not sums.bits[unsigned(doc >> 6)] >> (doc & 63) & 1
+                sums.bits[unsigned(doc >> 6)] |= 1 << (doc & 63)
+                sums.groups[unsigned(doc >> 12)] |= 1 << (doc >> 6 & 63)
+                sums.tfs[unsigned(doc)] += tf_in(block, slot)
+    return count
+
+
+@kernel
+def _collect(sums: _Sums, documents: int, out: Postings) -> None:
+    """Move the sums into one list, without positions."""
+    count = 0
+    for group in range((documents >> 12) + 1):
+        words, sums.groups[group] = sums.groups[group], 0
+        while words:
+            word = group << 6 | trailing_zeros(words)
+            words &= words - 1
+            bits, sums.bits[unsigned(word)] = sums.bits[unsigned(word)], 0
+            while bits:
+                out.docs[unsigned(count)] = word << 6 | trailing_zeros(bits)
+                bits &= bits - 1
+                count += 1
+    for at in range(count):
+        out.tfs[at], out.counts[at] = sums.tfs[out.docs[at]], 0
+        sums.tfs[out.docs[at]] = 0
+    out.starts[1] = count
 
 
 def _prefixed(segment: Segment, term: bytes) -> Ints:
     prefix, stem = terms.split_prefix_term(term)
-    begun = term_range(segment, prefix, prefix + terms.LAST)
-    ordinals = np.arange(begun.start, begun.stop)
-    own = int(locate_terms(segment.table, [stem])[0, 0])
-    return ordinals if own < 0 or own in begun else np.append(ordinals, own)
+    edges = [prefix, prefix + terms.LAST, stem, stem + b"\0"]
+    low, high, own, after_own = locate_terms(segment.table, edges, exact=False).ravel().tolist()
+    ordinals = np.arange(low, high)
+    return ordinals if own == after_own or low <= own < high else np.append(ordinals, own)
 
 
 def _fuzzy(segment: Segment, term: bytes) -> Ints:

@@ -2,15 +2,13 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ostraca_core import terms
 from ostraca_core.scoring import gain, idf
 from ostraca_protos.ostraca_pb2 import Explanation
 from ostraca_shard.index.layout import DOC_MASK, SEGMENT_SHIFT
 from ostraca_shard.search.batch import QueryBatch
 from ostraca_shard.search.expansion import expand
-from ostraca_shard.search.frequencies import term_frequency
+from ostraca_shard.search.frequencies import expanded_term_frequency, term_frequency
 
 
 class Weighted(NamedTuple):
@@ -55,6 +53,5 @@ def _tf(batch: QueryBatch, at: int, number: int, doc: int) -> int:
         return term_frequency(batch.view.table, number, ordinal, doc)
     if not terms.is_expanded(batch.terms[at]):
         return 0
-    _, docs, tfs, _ = expand(batch.view.segments[number], batch.terms[at])
-    place = docs.searchsorted(np.uint32(doc))
-    return int(tfs[place]) if place < len(docs) and docs[place] == doc else 0
+    packed = expand(batch.view.segments[number], batch.terms[at]).packed
+    return expanded_term_frequency(batch.view.table, number, packed, doc)

@@ -8,17 +8,17 @@ from ostraca_shard.index.reading import read_strings
 from ostraca_shard.search.batch import QueryBatch
 from ostraca_shard.search.expansion import expand
 from ostraca_shard.search.explain import Weighted, explain, weigh_terms
-from ostraca_shard.search.snippets import Sought, make_snippets
+from ostraca_shard.search.snippets import Sought, add_snippets
 from ostraca_shard.search.view import NOT_FOUND, View
 
 # How much text is analyzed at a time for snippets.
 _SNIPPET_CHUNK_BYTES = 4 * limits.MIB
 
 
-def fetch(view: View, schema: Schema, request: pb.Fetch, window: int) -> pb.Fetched:
-    ids = list(request.ids)
+def fetch(view: View, schema: Schema, request: pb.Fetch, window: int, fetched: pb.Fetched) -> None:
+    ids = request.ids[:]
     references = view.find(ids)
-    fetched = pb.Fetched()
+    docs: list[bytes] = []
     if request.docs:
         present = references != NOT_FOUND
         docs = view.documents_within(references[present], limits.RESPONSE_BYTES)
@@ -26,10 +26,10 @@ def fetch(view: View, schema: Schema, request: pb.Fetch, window: int) -> pb.Fetc
         stored = iter(docs)
         fetched.docs.extend([next(stored) if found else b"" for found in present.tolist()])
     if not (request.snippets or request.explain):
-        return fetched
+        return
 
     batch = QueryBatch(view, request.queries, (), window)
-    queries = list(request.query_of_id)
+    queries = request.query_of_id[:]
     weighted = {query: weigh_terms(batch, query) for query in set(queries)}
     if request.explain:
         for query, reference in zip(queries, references.tolist(), strict=True):
@@ -37,10 +37,10 @@ def fetch(view: View, schema: Schema, request: pb.Fetch, window: int) -> pb.Fetc
     if request.snippets:
         sought = {query: _sought(view, its) for query, its in weighted.items()}
         while (start := len(fetched.snippets)) < len(ids):
-            docs = view.documents_within(references[start:], _SNIPPET_CHUNK_BYTES)
+            if start or not 0 < sum(map(len, docs)) <= _SNIPPET_CHUNK_BYTES:
+                docs = view.documents_within(references[start:], _SNIPPET_CHUNK_BYTES)
             chunk = slice(start, start + len(docs))
-            fetched.snippets.extend(make_snippets(schema, ids[chunk], docs, queries[chunk], sought))
-    return fetched
+            add_snippets(fetched, schema, ids[chunk], docs, queries[chunk], sought)
 
 
 def _sought(view: View, weighted: list[Weighted]) -> list[Sought]:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ostraca_shard.index import layout
-from ostraca_shard.index.layout import deaths_of, is_dead, postings_of, section
-from ostraca_shard.index.postings import doc_in, find_tf, open_block
-from ostraca_shard.jit import Ints, Table, helper, kernel
-from ostraca_shard.memory import set_word, u32_at, word_at
+from ostraca_shard.index.layout import Deaths, deaths_of, is_dead, postings_of, section
+from ostraca_shard.index.postings import PostingList, doc_in, find_tf, open_block, open_list
+from ostraca_shard.index.strings import piece
+from ostraca_shard.jit import Bytes, Ints, Table, helper, inlined, kernel
+from ostraca_shard.memory import SLACK, set_word, u32_at, word_at
 
 _POSTINGS_PER_LOOKUP = 20
 
@@ -45,13 +46,36 @@ def _count_dead(table: Table, segment: int, ordinal: int) -> int:
             if find_tf(postings, 0, postings.blocks, u32_at(log, at)):
                 dead += 1 if seen < deaths.seen else -1
     else:
-        dead = 0
-        for number in range(postings.blocks):
-            block = open_block(postings, number)
-            for slot in range(block.size):
-                dead += is_dead(deaths, doc_in(block, slot))
+        dead = _dead_among(postings, deaths)
     set_word(answers, 8 * ordinal, deaths.seen << 32 | dead)
     return dead
+
+
+@helper
+def _dead_among(postings: PostingList, deaths: Deaths) -> int:
+    dead = 0
+    for number in range(postings.blocks if deaths.seen else 0):
+        block = open_block(postings, number)
+        for slot in range(block.size):
+            dead += is_dead(deaths, doc_in(block, slot))
+    return dead
+
+
+@inlined
+def _expansion(table: Table, segment: int, packed: Bytes) -> PostingList:
+    return open_list(piece(packed, 0, len(packed) - SLACK), table[segment, layout.SHIFT])
+
+
+@kernel
+def expanded_frequency(table: Table, segment: int, packed: Bytes) -> int:
+    postings = _expansion(table, segment, packed)
+    return postings.df - _dead_among(postings, deaths_of(table, segment))
+
+
+@kernel
+def expanded_term_frequency(table: Table, segment: int, packed: Bytes, doc: int) -> int:
+    postings = _expansion(table, segment, packed)
+    return find_tf(postings, 0, postings.blocks, doc)
 
 
 @kernel

@@ -59,7 +59,7 @@ class _Round(NamedTuple):
     first: int  # The leaders are the ranks [first, last). With none, every document is a candidate.
     last: int
     scored: int
-    roles: Ints
+    roles: Bytes
     steps: Ints
     entry: int
 
@@ -72,16 +72,16 @@ def rank(
     work: Scratch,
     scores: Floats,
     hits: Ints,
-    sizes: Ints,
+    cuts: Ints,
 ) -> None:
-    """Give each query an equal share of `scores` and `hits`, and write how many it filled."""
-    room = len(hits) // len(sizes)
-    for query in range(len(sizes)):
+    """Write each query's hits at [cuts[query], cuts[query + 1]): at most an equal share of all."""
+    room, cuts[0] = len(hits) // len(queries.shapes), 0
+    for query in range(len(queries.shapes)):
         shape, size = queries.shapes[query], 0
         origin, count = shape[scratch.FIRST_TERM], shape[scratch.TERM_COUNT]
         roles, ranked = queries.roles[origin:], work.terms.ranked
         steps = queries.steps[shape[scratch.FIRST_STEP] :]
-        top = Top(scores[query * room : (query + 1) * room], hits[query * room :])
+        top = Top(scores[cuts[query] : cuts[query] + room], hits[cuts[query] :])
         scored = _rank_terms(queries, origin, count, request, work.terms)
         first = 0
         while first < scored + shape[scratch.OPEN]:
@@ -101,7 +101,7 @@ def rank(
             first = last
         if not request.exhaustive:
             sort_best_first(table, top, size)
-        sizes[query] = size
+        cuts[query + 1] = cuts[query] + size
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from ostraca_core import limits
 from ostraca_shard.index.postings import PostingList, open_list
-from ostraca_shard.jit import U32, Floats, Ints, Table, inlined
+from ostraca_shard.jit import U32, Bytes, Floats, Ints, Table, inlined
 from ostraca_shard.memory import Region
 
 # A query may name a field beside each of its terms.
@@ -29,7 +29,7 @@ class Queries(NamedTuple):
     expanded: Table  # The address and size of postings made for a prefix or a fuzzy term.
     frequencies: Ints  # Corpus-wide.
     boosts: Floats
-    roles: Ints
+    roles: Bytes
     steps: Ints
 
 

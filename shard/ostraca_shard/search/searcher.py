@@ -1,7 +1,7 @@
 """Answering a Search: each query's best hits here, with any count, facets and documents."""
 
 from collections import Counter
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ostraca_shard.index import layout
 from ostraca_shard.index.layout import SEGMENT_SHIFT
 from ostraca_shard.index.reading import read_strings
 from ostraca_shard.jit import Ints
-from ostraca_shard.search.batch import Hits, QueryBatch
+from ostraca_shard.search.batch import QueryBatch
 from ostraca_shard.search.columns import Ordering, count_values
 from ostraca_shard.search.union import count_bits
 from ostraca_shard.search.view import View
@@ -22,10 +22,10 @@ _INLINE_BYTES, _INLINE_BYTES_EACH = 64 * 1024, 512
 _MOST_COMPRESSION = 8
 
 
-def search(view: View, request: pb.Search, window: int) -> pb.Found:
+def search(view: View, request: pb.Search, window: int, found: pb.Found) -> None:
     batch = QueryBatch(view, request.queries, request.filters, window)
     after = request.after if request.HasField("after") else None
-    found, pages, size = pb.Found(), [], 0
+    pages, size = [], 0
     if request.count or request.facets or request.sort:
         for query in range(len(batch)):
             matches = batch.match_bits(query)
@@ -36,36 +36,32 @@ def search(view: View, request: pb.Search, window: int) -> pb.Found:
             if request.sort:
                 keys, references = _sorted_page(view, matches, request, after)
                 extras.sort_keys.extend(keys)
-                pages.append(
-                    Hits(references, batch.scores(query, references), np.array([len(keys)]))
-                )
+                pages.append((references, batch.scores(query, references)))
     if pages:
-        hits = Hits(*map(np.concatenate, zip(*pages, strict=True)))
+        cuts = list(accumulate((len(scores) for _, scores in pages), initial=0))
+        references, scores = map(np.concatenate, zip(*pages, strict=True))
     else:
-        hits = batch.top(request.limit, after)
+        references, scores, cuts = batch.top(request.limit, after)
 
-    cuts = [0, *hits.sizes.cumsum().tolist()]
-    ids = read_strings(view.table, layout.IDS, hits.references, END)
-    limits.check_response_size(size + len(ids.data) + hits.scores.nbytes)
-    id_bytes, scores = ids.data.tobytes(), hits.scores.tobytes()
-    found.ids.extend([id_bytes[low:high] for low, high in pairwise(ids.offsets[cuts].tolist())])
-    found.scores.extend([scores[8 * low : 8 * high] for low, high in pairwise(cuts)])
+    ids = read_strings(view.table, layout.IDS, references, END)
+    limits.check_response_size(size + len(ids.data) + scores.nbytes)
+    id_bytes, id_cuts = ids.data.tobytes(), map(ids.offsets.item, cuts)
+    found.ids.extend([id_bytes[low:high] for low, high in pairwise(id_cuts)])
+    score_bytes = scores.tobytes()
+    found.scores.extend([score_bytes[8 * low : 8 * high] for low, high in pairwise(cuts)])
     if request.docs:
-        found.docs.extend(_inline_documents(view, hits, cuts, request.docs))
-    return found
+        found.docs.extend(_inline_documents(view, references.tolist(), cuts, request.docs))
 
 
-def _inline_documents(view: View, hits: Hits, cuts: list[int], most: int) -> list[bytes]:
-    places = np.arange(cuts[-1]) - np.repeat(cuts[:-1], hits.sizes)
-    wanted = hits.references[places < most]
+def _inline_documents(view: View, references: list[int], cuts: list[int], most: int) -> list[bytes]:
+    wanted: list[int] = []
+    ends = [0]
+    for low, high in pairwise(cuts):
+        wanted += references[low : min(high, low + most)]
+        ends.append(len(wanted))
     budget = _INLINE_BYTES + _INLINE_BYTES_EACH * len(wanted)
-    if view.stored_bytes(wanted) > budget:
-        return []
-    docs = view.documents_within(wanted, _MOST_COMPRESSION * budget)
-    if len(docs) < len(wanted) or (docs and len(docs[-1]) > _MOST_COMPRESSION * budget):
-        return []
-    ends = np.minimum(hits.sizes, most).cumsum().tolist()
-    return [pack(docs[low:high]) for low, high in pairwise([0, *ends])]
+    docs = view.documents_if_small(np.array(wanted, np.int64), budget, _MOST_COMPRESSION * budget)
+    return [] if docs is None else [pack(docs[low:high]) for low, high in pairwise(ends)]
 
 
 def _facet(view: View, field: str, matches: list[Ints]) -> pb.Found.Counts:

@@ -1,17 +1,12 @@
-"""Unions of posting lists as a bit per document: for filters, expansions and counting."""
-
-import threading
+"""Unions of posting lists as a bit per document: for filters and counting."""
 
 import numpy as np
 
 from ostraca_shard.index import layout
-from ostraca_shard.index.postings import doc_in, open_block, open_list, tf_in
+from ostraca_shard.index.postings import doc_in, open_block, open_list
 from ostraca_shard.index.segment import Segment
 from ostraca_shard.jit import U32, Ints, Table, kernel
 from ostraca_shard.memory import Region, trailing_zeros, unsigned
-
-_NO_ROW = np.zeros(0, np.uint32)
-_per_thread = threading.local()
 
 
 def lists_of(segment: Segment, ordinals: Ints) -> Table:
@@ -37,20 +32,8 @@ def complement(segment: Segment, bits: Ints) -> Ints:
 
 def unite(segment: Segment, lists: Table) -> Ints:
     bits = no_bits(segment)
-    _mark(lists, segment.shift, bits, _NO_ROW)
+    _mark(lists, segment.shift, bits)
     return bits
-
-
-def unite_with_tfs(segment: Segment, lists: Table) -> tuple[Ints, U32]:
-    """The documents that are in any of the lists, and the sums of their tfs."""
-    row = getattr(_per_thread, "row", _NO_ROW)
-    if len(row) < segment.count:
-        row = _per_thread.row = np.zeros(segment.count, np.uint32)
-    bits = no_bits(segment)
-    _mark(lists, segment.shift, bits, row)
-    docs = set_bits(bits)
-    tfs, row[docs] = row[docs], 0
-    return docs, tfs
 
 
 def count_bits(bits: Ints) -> int:
@@ -64,7 +47,7 @@ def set_bits(bits: Ints) -> Ints:
 
 
 @kernel
-def _mark(lists: Table, shift: int, bits: Ints, row: U32) -> None:
+def _mark(lists: Table, shift: int, bits: Ints) -> None:
     for number in range(len(lists)):
         postings = open_list(Region(lists[number, 0], lists[number, 1]), shift)
         for at in range(postings.blocks):
@@ -72,8 +55,6 @@ def _mark(lists: Table, shift: int, bits: Ints, row: U32) -> None:
             for slot in range(block.size):
                 doc = doc_in(block, slot)
                 bits[unsigned(doc >> 6)] |= 1 << (doc & 63)
-            for slot in range(block.size if len(row) else 0):
-                row[unsigned(doc_in(block, slot))] += tf_in(block, slot)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """What a read sees: the segments of one or more shards, each at one point in its log."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ from ostraca_core import terms
 from ostraca_shard.index import layout
 from ostraca_shard.index.build import short_hashes
 from ostraca_shard.index.layout import DOC_MASK, SEGMENT_SHIFT
-from ostraca_shard.index.reading import locate_terms, measure_strings, read_strings, term_range
+from ostraca_shard.index.reading import locate_terms, read_strings, term_range
 from ostraca_shard.index.segment import LiveSegment
+from ostraca_shard.index.strings import Strings
 from ostraca_shard.jit import Ints
 from ostraca_shard.search.expansion import expand
-from ostraca_shard.search.frequencies import live_frequencies
+from ostraca_shard.search.frequencies import expanded_frequency, live_frequencies
 
 NOT_FOUND = -1
 
@@ -52,9 +54,9 @@ class View:
         """How many live documents hold each term."""
         frequencies = live_frequencies(self.table, locate_terms(self.table, asked))
         for at in terms.expanded_among(asked):
-            for live in self.live:
-                docs = expand(live.segment, asked[at]).docs
-                frequencies[at] += live.is_live(docs).sum() if live.dead else len(docs)
+            for number, segment in enumerate(self.segments):
+                packed = expand(segment, asked[at]).packed
+                frequencies[at] += expanded_frequency(self.table, number, packed)
         return frequencies
 
     def vocabulary(self, low: bytes, high: bytes, limit: int) -> list[bytes]:
@@ -91,27 +93,31 @@ class View:
     def document(self, reference: int) -> bytes:
         return self.segments[reference >> SEGMENT_SHIFT].document(reference & DOC_MASK)
 
-    def stored_bytes(self, references: Ints) -> int:
-        return measure_strings(self.table, layout.DOCS, references)
-
     def documents_within(self, references: Ints, most_bytes: int) -> list[bytes]:
         """Read documents in order, and stop after the one that passes `most_bytes`."""
+        stored = read_strings(self.table, layout.DOCS, references, most_bytes=2 * most_bytes)
+        return self._decompress(references, stored, most_bytes)
+
+    def documents_if_small(
+        self, references: Ints, most_stored: int, most_bytes: int
+    ) -> list[bytes] | None:
+        """All of them, unless they pass either size: compressed, or as they were given."""
+        stored = read_strings(self.table, layout.DOCS, references, most_bytes=most_stored)
+        if stored.offsets.item(-1) > most_stored:
+            return None
+        docs = self._decompress(references, stored, most_bytes)
+        return docs if sum(map(len, docs)) <= most_bytes else None
+
+    def _decompress(self, references: Ints, stored: Strings, most_bytes: int) -> list[bytes]:
         decompress = [segment.codec.decompressor().decompress for segment in self.segments]
-        docs = []
-        for owner, stored in zip(
-            (references >> SEGMENT_SHIFT).tolist(),
-            self._stored(references, most_bytes),
-            strict=False,
-        ):
-            doc = decompress[owner](stored)
+        data, docs = stored.data.data, []
+        cuts = pairwise(stored.offsets.tolist())
+        for reference, (low, high) in zip(references.tolist(), cuts, strict=False):
+            doc = decompress[reference >> SEGMENT_SHIFT](data[low:high])
             docs.append(doc)
             if (most_bytes := most_bytes - len(doc)) < 0:
                 break
         return docs
-
-    def _stored(self, references: Ints, most_bytes: int) -> list[bytes]:
-        strings = read_strings(self.table, layout.DOCS, references, most_bytes=2 * most_bytes)
-        return strings.items(0, len(strings.offsets) - 1)
 
     def ids(self, references: Ints) -> list[bytes]:
         return read_strings(self.table, layout.IDS, references).items(0, len(references))
