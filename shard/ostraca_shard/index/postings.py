@@ -85,7 +85,7 @@ def pack_postings(postings: Postings, documents: int, shift: int) -> tuple[Bytes
 
 
 class _Pen(NamedTuple):
-    """Where bits are being written: a byte, with how many of its bits are used and what they are."""
+    """Where bits are being written: a byte, how many of its bits are used, and what they are."""
 
     byte: int
     used: int
