@@ -8,6 +8,9 @@ import time
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _TRIM_SECONDS = 2.0
+# A busy process would only take its memory again, a page fault at a time.
+_BUSY_SHARE = 0.5
+_LONGEST_BUSY_ROUNDS = 10
 
 
 def hide_scipy() -> None:
@@ -30,7 +33,11 @@ def recycle_memory() -> None:
 
     def trim() -> None:
         while True:
-            time.sleep(_TRIM_SECONDS)
+            for _ in range(_LONGEST_BUSY_ROUNDS):
+                used = time.process_time()
+                time.sleep(_TRIM_SECONDS)
+                if time.process_time() - used < _BUSY_SHARE * _TRIM_SECONDS:
+                    break
             libc.malloc_trim(0)
 
     threading.Thread(target=trim, name="trim", daemon=True).start()

@@ -20,7 +20,7 @@ from ostraca_protos.ostraca_pb2 import AddRequest
 
 Document = Mapping[str, Any]
 
-_BATCH_BYTES = 6 * limits.MIB
+_BATCH_BYTES = 3 * limits.MIB
 _BATCH_DOCUMENTS = 30_000
 _BATCHES_IN_FLIGHT = 2
 # A patch does not show how large its document is, so batches of them grow only while quick.

@@ -1,7 +1,7 @@
 """Working out what the writes that share a commit change."""
 
 from collections.abc import Iterator
-from itertools import compress, count, repeat
+from itertools import compress, count, filterfalse, repeat
 from operator import itemgetter
 
 import msgspec
@@ -79,9 +79,9 @@ class Commit:
                     self._sign(id and id + _SO_FAR, part)
                     yield
         elif write.docs:
-            self._add(list(write.ids), list(write.docs), part.response)
+            self._add(write.ids[:], write.docs[:], part.response)
         else:
-            self._delete(list(write.ids), part.response)
+            self._delete(write.ids[:], part.response)
         for failure in part.response.failures:
             failure.position = write.positions[failure.position]
         if id:
@@ -103,8 +103,10 @@ class Commit:
         )
 
     def additions(self) -> Additions:
-        added = dict(filter(itemgetter(1), self.changes.items()))
-        if replayed := list(added.keys() - self._numbers.keys()):
+        added = self.changes
+        if not all(added.values()):
+            added = dict(filter(itemgetter(1), added.items()))
+        if replayed := list(filterfalse(self._numbers.__contains__, added)):
             self._read(replayed, [added[id] for id in replayed])
         numbers = list(map(self._numbers.__getitem__, added))
         return Additions(

@@ -15,13 +15,13 @@ from ostraca_shard.index.segment import Segment, SegmentWriter
 from ostraca_shard.index.store import Codec
 from ostraca_shard.index.strings import Strings, sort_strings
 from ostraca_shard.index.tokens import tokenize
-from ostraca_shard.jit import U32, Ints, Table, inlined, kernel
-from ostraca_shard.memory import unsigned
+from ostraca_shard.jit import U32, Ints, inlined, kernel
+from ostraca_shard.memory import choose, unsigned
 
 _REMOVED = -1
 _LARGEST_COUNT = 0xFFFFFFFF
-# Columns of the table that follows each term while inverting.
-_LAST_DOC, _NEXT_POSTING, _NEXT_POSITION = range(3)
+# An occurrence is one number: its document, its field's weight in 7 bits, and its position in 32.
+_DOC_SHIFT, _WEIGHT_MASK = 39, 0x7F
 
 
 class Additions(NamedTuple):
@@ -73,7 +73,7 @@ def build_segment(additions: Additions, analysis: Analysis, codec: Codec, shift:
     writer = SegmentWriter(sink)
     kept = writer.write_terms([pack_postings(postings, len(ids), shift)])
     writer.write_dictionary(take_strings(spelled, firsts[1:][kept]))
-    stored = take_strings(Strings.of(codec.compress(docs)), order)
+    stored = Strings.of(codec.compress(list(map(docs.__getitem__, order.tolist()))))
     writer.write_documents(
         lengths[order], take_strings(Strings.of(ids), order), short_hashes(ids)[order], [stored]
     )
@@ -82,43 +82,28 @@ def build_segment(additions: Additions, analysis: Analysis, codec: Codec, shift:
 
 
 def _invert(batch: _Batch, term_count: int) -> tuple[Postings, U32, Ints]:
-    """A counting sort: one pass sizes the lists, and one fills them, shortest document first."""
+    """A counting sort: one pass sizes each term's share, and one fills it, shortest document first."""
     count = len(batch.doc_starts)
-    lengths = np.empty(count, np.uint32)
-    cursors = np.zeros((term_count, 3), np.int64)
-    _walk(batch, np.arange(count), cursors, lengths, False, Postings.empty(0, 0, 0))
-    order = np.argsort(lengths, kind="stable")
-    ends = cursors.cumsum(axis=0)
-    postings = Postings.empty(term_count, *cursors[:, _NEXT_POSTING:].sum(axis=0).tolist())
-    postings.starts[1:] = ends[:, _NEXT_POSTING]
-    cursors = ends - cursors
-    cursors[:, _LAST_DOC] = 0
-    _walk(batch, order, cursors, lengths, True, postings)
+    lengths, cursors = np.empty(count, np.uint32), np.zeros(term_count + 1, np.int64)
+    _walk(batch, np.arange(count), cursors[1:], lengths, cursors[:0])
+    order, cursors = np.argsort(lengths, kind="stable"), cursors.cumsum()
+    occurrences = np.empty(cursors[-1] + 1, np.int64)
+    _walk(batch, order, cursors, lengths, occurrences)
+    postings = Postings.empty(term_count, len(occurrences), len(occurrences))
+    _group(occurrences, cursors, postings)
     return postings, lengths, order
 
 
 @inlined
-def _note(
-    cursors: Table, term: int, doc: int, position: int, weight: int, fill: bool, out: Postings
-) -> None:
-    row = unsigned(term)
-    is_new = cursors[row, _LAST_DOC] != doc + 1
-    cursors[row, _LAST_DOC] = doc + 1
-    cursors[row, _NEXT_POSTING] += is_new
-    cursors[row, _NEXT_POSITION] += 1
-    if fill:
-        at = unsigned(cursors[row, _NEXT_POSTING] - 1)
-        out.docs[at] = doc
-        out.tfs[at] = weight if is_new else min(out.tfs[at] + weight, _LARGEST_COUNT)
-        out.counts[at] = 1 if is_new else out.counts[at] + 1
-        out.positions[unsigned(cursors[row, _NEXT_POSITION] - 1)] = position
+def _note(cursors: Ints, term: int, doc: int, position: int, weight: int, out: Ints) -> None:
+    if len(out):
+        out[unsigned(cursors[unsigned(term)])] = doc << _DOC_SHIFT | weight << 32 | position
+    cursors[unsigned(term)] += 1
 
 
 @kernel
-def _walk(
-    batch: _Batch, order: Ints, cursors: Table, lengths: U32, fill: bool, out: Postings
-) -> None:
-    """Move each term's cursors over its occurrences, measure the documents, and maybe `fill`."""
+def _walk(batch: _Batch, order: Ints, cursors: Ints, lengths: U32, out: Ints) -> None:
+    """Move each term's cursor over its occurrences, writing them if there is room. Also measure."""
     for doc in range(len(order)):
         source = order[doc]
         position = length = 0
@@ -126,17 +111,35 @@ def _walk(
             value = batch.values[at]
             weight, field = batch.value_weights[value], batch.value_fields[value]
             step = 0 if weight == EXACT else 1  # Filter values have no place in the text.
-            _note(cursors, field, doc, position * step, step | 1, fill, out)
+            _note(cursors, field, doc, position * step, 1, out)
             position += step
             for token in range(
                 batch.value_ends[value - 1] if value else 0, batch.value_ends[value]
             ):
                 term = batch.word_terms[batch.stream[unsigned(token)]]
                 if term != _REMOVED:
-                    _note(cursors, term, doc, position * step, max(weight, 1), fill, out)
+                    _note(cursors, term, doc, position * step, max(weight, 1), out)
                     position += step
                     length += weight
             if step:
-                _note(cursors, field, doc, position, step, fill, out)
+                _note(cursors, field, doc, position, 1, out)
                 position += 1
         lengths[source] = min(length, _LARGEST_COUNT)
+
+
+@kernel
+def _group(occurrences: Ints, ends: Ints, out: Postings) -> None:
+    """Make one posting of a term's occurrences in each document."""
+    size = 0
+    for term in range(len(out.starts) - 1):
+        doc, tf, count = -1, 0, 0
+        for at in range(ends[term - 1] if term else 0, ends[term]):
+            occurrence = occurrences[unsigned(at)]
+            is_new, doc = occurrence >> _DOC_SHIFT != doc, occurrence >> _DOC_SHIFT
+            size += is_new
+            tf = choose(is_new, 0, tf) + (occurrence >> 32 & _WEIGHT_MASK)
+            count = choose(is_new, 0, count) + 1
+            last = unsigned(size - 1)
+            out.docs[last], out.tfs[last], out.counts[last] = doc, min(tf, _LARGEST_COUNT), count
+            out.positions[unsigned(at)] = occurrence
+        out.starts[term + 1] = size

@@ -31,8 +31,14 @@ class Column(NamedTuple):
 
     term: bytes
     weight: int
-    values: list[bytes]
+    content: bytes  # The values, one after another.
+    sizes: list[int]
     owners: Sequence[int]
+
+    @classmethod
+    def of(cls, term: bytes, weight: int, values: list[bytes], owners: Sequence[int]) -> "Column":
+        """Join the values now, while they are in the CPU's cache."""
+        return cls(term, weight, b"".join(values), list(map(len, values)), owners)
 
 
 class _Found(NamedTuple):
@@ -140,7 +146,7 @@ class FieldValues:
             return
         if isinstance(declared, Text) and kind is str:
             encoded = list(map(str.encode, values))
-            self.columns.append(Column(terms.text_field(name), declared.weight, encoded, owners))
+            self.columns.append(Column.of(terms.text_field(name), declared.weight, encoded, owners))
             return
         # Each distinct value is encoded once. Objects never fit, and their text says why.
         keys = list(map(repr, values)) if kind is dict else values
@@ -154,7 +160,7 @@ class FieldValues:
             if key in reasons:
                 self._failures.setdefault(owner, reasons[key])
         encoded = list(map(encodings.__getitem__, keys))
-        self.columns.append(Column(terms.value_field(name), EXACT, encoded, owners))
+        self.columns.append(Column.of(terms.value_field(name), EXACT, encoded, owners))
 
     def _check_field_counts(self, columns: list[Column]) -> None:
         if len(columns) > limits.INDEXED_FIELDS:

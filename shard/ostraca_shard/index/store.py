@@ -38,12 +38,13 @@ class Codec:
         return digested
 
     def compress(self, docs: list[bytes]) -> list[bytes]:
+        """The items are buffers, which can be measured and joined as bytes can."""
         if not hasattr(self._contexts, "compressor"):
             self._contexts.compressor = zstandard.ZstdCompressor(
                 dict_data=self._digested, compression_params=_PARAMETERS
             )
         # One call, since each gives up the GIL and must then wait for it behind the searches.
-        return list(map(bytes, self._contexts.compressor.multi_compress_to_buffer(docs)))
+        return list(self._contexts.compressor.multi_compress_to_buffer(docs))
 
     def decompressor(self) -> zstandard.ZstdDecompressor:
         if not hasattr(self._contexts, "decompressor"):

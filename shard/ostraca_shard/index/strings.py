@@ -1,6 +1,6 @@
 """Byte strings inside kernels: comparing, sorting and hashing them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -32,13 +32,17 @@ class Strings(NamedTuple):
 
     @classmethod
     def of(cls, items: list[bytes]) -> "Strings":
-        data = b"".join([*items, _PADDING])
+        return cls.cut(items, map(len, items), len(items))
+
+    @classmethod
+    def cut(cls, pieces: list[bytes], sizes: Iterable[int], count: int) -> "Strings":
+        """Join the pieces, and cut that into so many strings of these sizes."""
+        data = b"".join([*pieces, _PADDING])
         if len(data) > _MOST_BYTES:
             raise InvalidRequest(
                 "the fields of one batch of documents read more than 1 GiB of text"
             )
-        offsets = accumulate(map(len, items), initial=0)
-        return cls(as_bytes(data), np.fromiter(offsets, np.uint32, len(items) + 1))
+        return cls(as_bytes(data), np.fromiter(accumulate(sizes, initial=0), np.uint32, count + 1))
 
     @classmethod
     def join(cls, parts: Sequence["Strings"]) -> "Strings":

@@ -13,7 +13,16 @@ from ostraca_shard.index.fields import EXACT, Column
 from ostraca_shard.index.reading import take_strings
 from ostraca_shard.index.strings import Strings, chunk, compare, piece
 from ostraca_shard.jit import U32, Buffer, Bytes, Ints, inlined, kernel
-from ostraca_shard.memory import SLACK, Region, as_bytes, byte_at, unsigned
+from ostraca_shard.memory import (
+    SLACK,
+    Region,
+    as_bytes,
+    byte_at,
+    choose,
+    prefetch,
+    unsigned,
+    word_at,
+)
 
 _CLASSES = as_bytes(CLASSES)
 _MULTIPLIER = -0x61C8864680B583EB  # 2**64 over the golden ratio.
@@ -21,6 +30,7 @@ _FULL = -1
 _FIRST_CAPACITY = 1 << 12
 _LARGEST_KEPT = 1 << 18
 _BYTES_PER_WORD = 24
+_TOKENS_AT_ONCE = 64
 
 
 class Tokens(NamedTuple):
@@ -50,7 +60,7 @@ class _Vocabulary:
         self.capacity, self.count = capacity, 0
         spellings = np.empty(_BYTES_PER_WORD * capacity + SLACK, np.uint8)
         offsets, places, term_offsets = np.zeros((3, capacity + 1), np.uint32)
-        slots, used = np.zeros(4 * capacity, np.int64), np.empty(capacity, np.int64)
+        slots, used = np.zeros(4 * capacity, np.int64), np.empty(capacity + 1, np.int64)
         self.words = _Words(slots, spellings, offsets, places, used)
         self.terms = Strings(np.empty_like(spellings), term_offsets)
 
@@ -72,9 +82,10 @@ _idle: WeakKeyDictionary[Analysis, list[_Vocabulary]] = WeakKeyDictionary()
 
 def tokenize(columns: list[Column], analysis: Analysis) -> Tokens:
     """Split each value into words, unless its weight is EXACT: that one is a term as it is."""
-    values = Strings.of(list(chain.from_iterable(column.values for column in columns)))
-    sizes = np.array([len(column.values) for column in columns], np.int64)
-    of_column = np.arange(len(columns)).repeat(sizes)
+    counts = [len(column.sizes) for column in columns]
+    sizes = chain.from_iterable(column.sizes for column in columns)
+    values = Strings.cut([column.content for column in columns], sizes, sum(counts))
+    of_column = np.arange(len(columns)).repeat(np.array(counts, np.int64))
     weights = np.array([column.weight for column in columns], np.int64)[of_column]
     # Untouched pages cost nothing, so these are sized for the worst case.
     stream, spans = np.empty(len(values.data), np.uint32), np.empty(2 * len(values.data), np.uint32)
@@ -124,33 +135,52 @@ def _tokenize(
         else:
             count += split_words(text, begin, end, classes, spans[2 * count :]) // 2  # type: ignore[arg-type]
         ends[value] = count
-    for token in range(count):
-        start, stop = spans[unsigned(2 * token)] + 0, spans[unsigned(2 * token + 1)] + 0
-        number = _intern(words, known, piece(text, start, stop))
-        if number == _FULL:
-            return _FULL, 0
-        known += number == known
-        stream[unsigned(token)] = number
+    for first in range(0, count, _TOKENS_AT_ONCE):
+        # Their slots are asked for first, so that the waits for memory overlap.
+        group = range(first, min(first + _TOKENS_AT_ONCE, count))
+        for token in group:
+            slot = _hash(_word(text, spans, token)) & len(words.slots) // 2 - 1
+            prefetch(piece(words.slots, 16 * slot, 16 * slot + 1), 1)  # type: ignore[arg-type]
+            stream[unsigned(token)] = slot
+        for token in group:
+            number = _intern(words, known, _word(text, spans, token), stream[unsigned(token)] + 0)
+            if number == _FULL:
+                return _FULL, 0
+            known += number == known
+            stream[unsigned(token)] = number
     for token in range(count):
         word = stream[unsigned(token)]
-        if not words.places[word]:
-            words.used[used] = word
-            words.places[word] = used = used + 1
-        stream[unsigned(token)] = words.places[word] - 1
+        place = words.places[word] + 0
+        words.used[unsigned(used)] = word
+        used += place == 0
+        place = choose(place == 0, used, place)
+        words.places[word], stream[unsigned(token)] = place, place - 1
     for place in range(used):
         words.places[words.used[place]] = 0
     return known, used
 
 
 @inlined
-def _intern(words: _Words, known: int, word: Region) -> int:
+def _word(text: Bytes, spans: U32, token: int) -> Region:
+    return piece(text, spans[unsigned(2 * token)] + 0, spans[unsigned(2 * token + 1)] + 0)
+
+
+@inlined
+def _hash(word: Region) -> int:
+    """Most words are within sixteen bytes, which take no branch."""
+    last = word_at(word, max(word.size - 8, 0))
+    mixed = chunk(word, 0) * _MULTIPLIER
+    for offset in range(8, word.size - 8, 8):
+        mixed = (mixed ^ mixed >> 32 ^ word_at(word, offset)) * _MULTIPLIER
+    mixed = (mixed ^ mixed >> 32 ^ choose(word.size > 8, last, 0)) * _MULTIPLIER
+    return (mixed ^ mixed >> 32) * _MULTIPLIER >> 32
+
+
+@inlined
+def _intern(words: _Words, known: int, word: Region, slot: int) -> int:
     """Return the word's number: `known` if it is new, or _FULL if there is no room for it."""
     slots, spellings, offsets = words.slots, words.spellings, words.offsets
     first, mask = chunk(word, 0), len(slots) // 2 - 1
-    mixed = first * _MULTIPLIER
-    for offset in range(8, word.size, 8):
-        mixed = (mixed ^ mixed >> 32 ^ chunk(word, offset)) * _MULTIPLIER
-    slot = (mixed ^ mixed >> 32) * _MULTIPLIER >> 32 & mask
     while slots[unsigned(2 * slot + 1)]:
         entry: int = slots[unsigned(2 * slot + 1)]
         if slots[unsigned(2 * slot)] == first and entry >> 32 == word.size:
@@ -161,7 +191,7 @@ def _intern(words: _Words, known: int, word: Region) -> int:
                 return number
         slot = (slot + 1) & mask
     start = offsets[known] + 0
-    if known == len(words.used) or start + word.size + SLACK > len(spellings):
+    if known == len(words.used) - 1 or start + word.size + SLACK > len(spellings):
         return _FULL
     for at in range(word.size):
         spellings[start + at] = byte_at(word, at)
