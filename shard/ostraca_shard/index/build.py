@@ -82,7 +82,7 @@ def build_segment(additions: Additions, analysis: Analysis, codec: Codec, shift:
 
 
 def _invert(batch: _Batch, term_count: int) -> tuple[Postings, U32, Ints]:
-    """A counting sort: one pass sizes each term's share, and one fills it, shortest document first."""
+    """A counting sort: size each term's share, then fill it, shortest document first."""
     count = len(batch.doc_starts)
     lengths, cursors = np.empty(count, np.uint32), np.zeros(term_count + 1, np.int64)
     _walk(batch, np.arange(count), cursors[1:], lengths, cursors[:0])
