@@ -88,11 +88,13 @@ class Cluster:
             self.confirmed = max(asked, self.confirmed)
         return stored
 
-    async def catch_up(self) -> None:
-        """Learn what other coordinators have only just changed, unless the store is away."""
+    async def catch_up(self, deadline: float) -> None:
+        """Learn what other coordinators have only just changed: from the store, or the servers."""
         if self.store.shared and not self.store_problem:
             with contextlib.suppress(Unavailable):
                 await self.refresh()
+        if self.store.shared and self.store_problem:
+            await self.survey(deadline)
 
     async def change(self, edit: Callable[[pb.ClusterMap], None]) -> bool:
         """Storing the edited map is the one step that makes a change happen. Returns if any did."""

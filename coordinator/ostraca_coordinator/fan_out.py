@@ -49,7 +49,7 @@ async def on_index(
         try:
             route = cluster.route(name)
         except NotFound:
-            await cluster.catch_up()
+            await cluster.catch_up(deadline)
             route = cluster.route(name)
         try:
             return await work(route)

@@ -161,7 +161,7 @@ class Coordinator:
 
     async def _list_indexes(self, _: pb.Empty, deadline: float) -> pb.ListIndexesResponse:
         await self._cluster.ready(deadline)
-        await self._cluster.catch_up()
+        await self._cluster.catch_up(deadline)
         return pb.ListIndexesResponse(indexes=inspection.index_names(self._cluster))
 
 

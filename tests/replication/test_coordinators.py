@@ -8,6 +8,7 @@ from etcd import Etcd
 from hand_driven import FIELDS
 from live_traffic import OUTAGE, Traffic, holders, settled
 from ostraca import Client, NotFound, Unavailable
+from ostraca_protos.ostraca_pb2 import Empty
 from processes import Cluster, Server, eventually
 
 
@@ -92,3 +93,13 @@ def test_without_etcd_healthy_shards_keep_serving(clients, servers, etcd):
         with traffic:
             traffic.flows()
         traffic.check()
+
+
+def test_an_index_made_just_before_etcd_fails_is_found_through_the_other(clients, servers, etcd):
+    first, second, _ = clients
+    with contextlib.ExitStack() as outage:
+        with servers.coordinators[1].frozen():
+            first.create_index("new")
+            outage.enter_context(etcd.members[0].stopped())
+            asked = second._transport.send("ListIndexes", Empty())
+        assert asked.wait().indexes == ["docs", "new"]
