@@ -45,8 +45,9 @@ def test_damage_to_any_file_is_named(data):
         path.write_bytes(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
         assert str(path) in problems(own_folder)[0]
         assert str(path) in problems(data)[0]
-        path.unlink()
-        assert str(path) in problems(data)[0]
+        if path.name != "acknowledged":  # Deleting that is how a loss is accepted.
+            path.unlink()
+            assert str(path) in problems(data)[0]
         path.write_bytes(content)
 
 

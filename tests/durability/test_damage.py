@@ -96,10 +96,15 @@ def test_an_old_manifest_is_not_taken_for_the_current_one(root):
 @pytest.mark.parametrize("kept", [1, 16, 17, 100, -1])
 def test_a_torn_log_tail_is_dropped_and_written_over(monkeypatch, root, kept):
     before = (log := find(root, "log")).read_bytes()
+    known = (acknowledged := root / "coordinator" / "acknowledged").read_bytes()
     with HandDriven(monkeypatch, root) as cluster:
         cluster.client.index("docs").add(documents(range(40, 50)))
         cluster.stop(flush=False)
-    log.write_bytes(before + log.read_bytes()[len(before) :][:kept])
+    log.write_bytes(torn := before + log.read_bytes()[len(before) :][:kept])
+    with pytest.raises(Unavailable, match="was acknowledged"):
+        read(root)
+    log.write_bytes(torn)
+    acknowledged.write_bytes(known)  # As if the power had failed before the answer.
     with HandDriven(monkeypatch, root) as cluster:
         assert stored(cluster.client.index("docs")) == EXPECTED
         cluster.client.index("docs").add({"id": "after"})

@@ -59,7 +59,7 @@ def test_compiled_plain_and_slow_splitters_agree(text):
     spans = [0] * (2 * len(data))
     del spans[split_words(data, 0, len(data), CLASSES, spans) :]
     plain = [data[start:end] for start, end in zip(spans[::2], spans[1::2], strict=True)]
-    tokens = tokenize([Column(b"", 1, [data], [0])], ENGLISH)
+    tokens = tokenize([Column.of(b"", 1, [data], [0])], ENGLISH)
     assert tokens.spans.tolist() == spans
     slow = split(text, lambda character: " LDMU'+#"[CLASSES[ord(character)]])
     assert [text[start:end].encode() for start, end in slow] == plain
