@@ -149,6 +149,9 @@ class Cluster:
             map_version=self.map.version,
             sync=pb.Sync(count=count, wait=wait),
         )
+        for index, shard in self._moving:
+            sequence = self.acknowledged.reach.get(index, {}).get(shard, 0)
+            call.sync.moving.add(index=index, shard=shard, sequence=sequence)
         here = [sightings.latest.get(id) for id, at in self.addresses.items() if at == address]
         if any(each is None or each.map_version < self.map.version for each in here):
             call.sync.map.CopyFrom(self.map)
@@ -252,6 +255,12 @@ class Cluster:
     def _use(self, new: pb.ClusterMap) -> None:
         self.map = new
         self._routes: dict[str, Route] = {}
+        self._moving = [
+            (index.id, shard.id)
+            for index in new.indexes
+            for shard in index.shards
+            if shard.joining or shard.sealed
+        ]
         self._resolve_addresses()
         self.news.set()
 

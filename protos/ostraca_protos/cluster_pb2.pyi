@@ -224,14 +224,16 @@ class Reply(_message.Message):
     def __init__(self, tag: _Optional[int] = ..., error: _Optional[_Union[_ostraca_pb2.Error, _Mapping]] = ..., refusal: _Optional[_Union[Reply.Refusal, str]] = ..., versions: _Optional[_Iterable[int]] = ..., synced: _Optional[_Union[Synced, _Mapping]] = ..., gathered: _Optional[_Union[Gathered, _Mapping]] = ..., found: _Optional[_Union[Found, _Mapping]] = ..., fetched: _Optional[_Union[Fetched, _Mapping]] = ..., written: _Optional[_Union[Written, _Mapping]] = ..., scanned: _Optional[_Union[Scanned, _Mapping]] = ..., words: _Optional[_Union[Words, _Mapping]] = ..., stats: _Optional[_Union[_ostraca_pb2.StatsResponse, _Mapping]] = ..., held: _Optional[_Union[Held, _Mapping]] = ..., settled: _Optional[_Union[Replicate, _Mapping]] = ...) -> None: ...
 
 class Sync(_message.Message):
-    __slots__ = ("map", "count", "wait")
+    __slots__ = ("map", "count", "wait", "moving")
     MAP_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     WAIT_FIELD_NUMBER: _ClassVar[int]
+    MOVING_FIELD_NUMBER: _ClassVar[int]
     map: ClusterMap
     count: bool
     wait: bool
-    def __init__(self, map: _Optional[_Union[ClusterMap, _Mapping]] = ..., count: _Optional[bool] = ..., wait: _Optional[bool] = ...) -> None: ...
+    moving: _containers.RepeatedCompositeFieldContainer[Synced.Shard]
+    def __init__(self, map: _Optional[_Union[ClusterMap, _Mapping]] = ..., count: _Optional[bool] = ..., wait: _Optional[bool] = ..., moving: _Optional[_Iterable[_Union[Synced.Shard, _Mapping]]] = ...) -> None: ...
 
 class Synced(_message.Message):
     __slots__ = ("server", "pid", "cluster", "map_version", "map", "shards", "problems", "version_in_force", "zone", "wishes", "queued_reads", "queued_write_bytes")

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -62,8 +62,16 @@ class Holdings:
         reason = self.failures.get((index, shard)) or self.unstored
         raise Unavailable(str(reason or "it does not hold that shard"))
 
-    def wishes(self) -> list[pb.Wish]:
-        found = [(key, wish) for key, copy in self.copies.items() for wish in copy.duty.wishes()]
+    def wishes(self, moving: Iterable[pb.Synced.Shard]) -> list[pb.Wish]:
+        """A copy that lacks acknowledged writes hands nothing on, which would make that final."""
+        least = {(each.index, each.shard): each.sequence for each in moving}
+        found = [
+            (key, wish)
+            for key, copy in self.copies.items()
+            for wish in copy.duty.wishes()
+            if wish.kind not in (pb.Wish.ADMIT, pb.Wish.RESHAPE)
+            or (key in least and copy.shard.end.sequence >= least[key])
+        ]
         # Without its files, or without storing a new term, a copy would only hold the others up.
         for key, listing in listings(self.map, self._me) if self.failures or self.unstored else ():
             is_stuck = key not in self.copies or self._listed[key].shard != listing.shard

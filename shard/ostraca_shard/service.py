@@ -171,7 +171,7 @@ class ShardService:
             version_in_force=holdings.map.version,
             map=holdings.map if holdings.map.version > call.map_version else None,
             problems=[holdings.unstored] if holdings.unstored else [],
-            wishes=holdings.wishes(),
+            wishes=holdings.wishes(call.sync.moving),
         )
         if call.sync.count:
             self._report(synced)

@@ -4,11 +4,13 @@ import contextlib
 import shutil
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from hand_driven import FIELDS, documents, everything, send, stored
+from live_traffic import holders, settled
 from ostraca import Client, DeadlineExceeded, InvalidRequest, NotFound, Unavailable
 from ostraca_protos.ostraca_pb2 import DeleteRequest
 from processes import Cluster, eventually
@@ -58,6 +60,10 @@ def expected(docs):
     return reference.search(QUERY, limit=100)
 
 
+def layout(client):
+    return client.status().indexes[0].layout
+
+
 def put_back(server, folder):
     with server.stopped():
         shutil.rmtree(server.folder)
@@ -98,6 +104,31 @@ def test_an_old_copy_of_the_only_folder_is_refused_until_the_loss_is_accepted(tm
         with coordinator.stopped():
             (coordinator.folder / "acknowledged").unlink()
         assert eventually(index.count, errors=OUTAGE) == 50
+
+
+@pytest.mark.parametrize("change", ["split", "move"])
+def test_an_old_copy_is_not_handed_on_so_the_newer_can_still_be_put_back(tmp_path, change):
+    with Cluster(tmp_path, 2) as cluster, Client(cluster.address) as client:
+        index = client.create_index("docs", fields=FIELDS, shards=1)
+        (server,) = [each for each in cluster.shards if each.address in holders(layout(client)[0])]
+        for name, docs in (("old", DOCS[:50]), ("new", DOCS[50:])):
+            index.add(docs)
+            with server.frozen():
+                shutil.copytree(server.folder, tmp_path / name)
+        put_back(server, tmp_path / "old")
+        eventually(lambda: all(each.up for each in client.status().servers))
+        if change == "split":
+            client.rebalance("docs", shards=2)
+        else:
+            client.drain(server.address)
+        time.sleep(2)  # Many times what either takes.
+        assert [holders(shard) for shard in layout(client)] == [[server.address]]
+        with pytest.raises(Unavailable, match="is an old copy"):
+            index.count()
+
+        put_back(server, tmp_path / "new")
+        assert settled(client).shards == (2 if change == "split" else 1)
+        assert pairs(index.search(QUERY, limit=100)) == expected(DOCS)
 
 
 @pytest.mark.parametrize("failure", FAILURES)
