@@ -20,6 +20,7 @@ import numpy as np
 import xxhash
 from numba import types
 from numba.core.caching import UserProvidedCacheLocator
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 from numpy.typing import NDArray
@@ -75,9 +76,14 @@ def kernel(function: Function) -> Function:
     return typing.cast(Function, dispatcher)
 
 
-@functools.cache
 def load_kernels() -> None:
     """Make every kernel ready. Processes that start together share the compiling."""
+    with global_compiler_lock:
+        _load_once()
+
+
+@functools.cache
+def _load_once() -> None:
     folder = _kernel_folder()
     _use_cache(folder)
     if not (folder / "complete").exists():
@@ -102,8 +108,11 @@ def _compile_in_turns(folder: Path) -> None:
             for module in reversed(modules):
                 with (folder / module).open("ab") as lock, contextlib.suppress(BlockingIOError):
                     fcntl.flock(lock, fcntl.LOCK_EX | patience)
-                    for dispatcher in modules[module]:
-                        dispatcher.compile(_signature(dispatcher.py_func))
+                    try:
+                        for dispatcher in modules[module]:
+                            dispatcher.compile(_signature(dispatcher.py_func))
+                    finally:  # Closing would not do, if a fork meanwhile has shared the file.
+                        fcntl.flock(lock, fcntl.LOCK_UN)
 
 
 class _Locator(UserProvidedCacheLocator):  # type: ignore[misc]

@@ -52,7 +52,7 @@ swap_bytes = _integer_operation(lambda builder, word: builder.bswap(word))
 
 def _declare_store(_: Any, address: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        builder.store(args[1], _pointer(builder, args[0]))
+        builder.store(args[1], _pointer(builder, args[0]), align=1)
         return context.get_dummy_value()
 
     return types.void(types.int64, types.int64), generate

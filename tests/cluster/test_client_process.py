@@ -62,6 +62,19 @@ def test_an_unclosed_client_lets_the_interpreter_exit_quietly(run, tmp_path, mak
     assert list(tmp_path.iterdir()) == []
 
 
+def test_threads_may_open_the_first_embedded_clusters_together(run):
+    result = run("""
+        from concurrent.futures import ThreadPoolExecutor
+
+        def work(_):
+            with Client.local() as client:
+                return client.create_index("docs").add({"id": 1})
+
+        print(*ThreadPoolExecutor(3).map(work, range(3)))
+    """)
+    assert result.stdout == "1 1 1\n"
+
+
 def test_a_forked_child_and_its_parent_both_reconnect(run):
     result = run("""
         index = Client(address).index("docs")
