@@ -11,7 +11,7 @@ from ostraca_core import local_layout
 from ostraca_core.errors import Damaged, InvalidRequest, Unavailable
 from ostraca_protos.cluster_pb2 import ClusterMap
 from ostraca_shard.storage.check import Finding, check_folder
-from ostraca_shard.storage.data_folder import STATE_FILE, read_state
+from ostraca_shard.storage.data_folder import STATE_FILE, Key, read_state
 
 
 def check_data(root: Path) -> list[Finding]:
@@ -32,16 +32,22 @@ def check_data(root: Path) -> list[Finding]:
         if not (coordinators or servers):
             raise InvalidRequest(f"{root} holds no data of a shard server, a coordinator or `up`")
         findings, maps = [], []
+        acknowledged: dict[Key, int] = {}
+        for folder in candidates:
+            try:
+                for index, shards in read_acknowledged(folder).items():
+                    acknowledged |= {(index, shard): end for shard, end in shards.items()}
+            except Damaged as error:
+                findings.append(Finding(str(folder), str(error)))
         for folder in coordinators:
             try:
                 maps.append(read_map(folder))
-                read_acknowledged(folder)
             except Damaged as error:
                 findings.append(Finding(str(folder), str(error)))
             else:
                 findings.append(Finding(f"{folder}: the cluster map", None))
         for folder in servers:
-            findings += check_folder(folder)
+            findings += check_folder(folder, acknowledged)
         if root not in coordinators + servers:
             findings += _find_missing(root, servers, maps)
         return findings

@@ -19,7 +19,7 @@ def hide_scipy() -> None:
 
 
 def recycle_memory() -> None:
-    """Have glibc keep freed buffers for reuse, and hand them back every few seconds.
+    """Have glibc keep freed buffers for reuse, and hand them back when quiet, or every 20 s.
 
     By default it returns each large one at once, and a server then spends an eighth of its
     indexing time on page faults; while what it frees in small pieces is never returned.

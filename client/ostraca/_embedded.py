@@ -136,6 +136,7 @@ def _start(stack: contextlib.AsyncExitStack, path: Path | None, servers: int) ->
         service.start()
         stack.push_async_callback(service.close)
     store = MapFile(local_layout.coordinator_folder(root))
+    stack.push_async_callback(store.close)  # Even if the coordinator refuses to start.
     coordinator = Coordinator(store, list(services), connect, Settings())
     coordinator.start()
     stack.push_async_callback(coordinator.close)

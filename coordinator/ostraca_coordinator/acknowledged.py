@@ -1,6 +1,5 @@
 """How far each shard's log is known to reach, by which an old copy of a folder is noticed."""
 
-import contextlib
 import threading
 from pathlib import Path
 
@@ -45,7 +44,10 @@ class Acknowledged:
         return msgspec.json.encode(self.reach)
 
     def save(self, content: bytes) -> None:
-        """Blocks. On a full disk the file stays as it was, which is safe."""
-        with self._saving, contextlib.suppress(OSError):
-            if self._folder:
-                files.write_sealed(self._folder / _FILE, _KIND, content)
+        """Blocks. On a full disk the file stays as it was, which is safe, until the next try."""
+        try:
+            with self._saving:
+                if self._folder:
+                    files.write_sealed(self._folder / _FILE, _KIND, content)
+        except OSError:
+            self.has_changed = True

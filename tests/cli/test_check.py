@@ -58,6 +58,26 @@ def test_a_lost_or_swapped_server_is_noticed(data, tmp_path):
     assert "index a, shard" in problems(data)[0]
 
 
+def test_an_old_copy_of_a_server_is_noticed(data, tmp_path):
+    shutil.copytree(data / "shard-1", tmp_path / "old")
+    with Client.local(data) as client:
+        client.index("a").delete(range(50))
+    shutil.rmtree(data / "shard-1")
+    shutil.copytree(tmp_path / "old", data / "shard-1")
+    assert ["lacks acknowledged writes" in each for each in problems(data)] == [True]
+
+
+def test_what_would_stop_a_start_is_named_though_the_map_is_lost(data):
+    (data / "coordinator" / "map").unlink()
+    (damaged := data / "coordinator" / "acknowledged").write_bytes(b"")
+    assert str(damaged) in problems(data)[0]
+    with pytest.raises(Unavailable, match=str(damaged)), Client.local(data) as client:
+        client.list_indexes()
+    damaged.unlink()
+    with Client.local(data) as client:
+        assert client.index("a").count() == 50
+
+
 def test_a_lost_copy_is_noticed_though_another_is_left(tmp_path):
     data = fill(tmp_path / "data", replicas=2)
     assert problems(data) == []
