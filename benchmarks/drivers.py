@@ -4,6 +4,7 @@ A target has `ask(request)`, which answers with decoded documents, and `processe
 """
 
 import asyncio
+import copy
 import gc
 import math
 import time
@@ -42,6 +43,12 @@ class Run:
             after - before for after, before in zip(self._clocks(), self._before, strict=True)
         )
         gc.unfreeze()
+
+    def __add__(self, other):
+        total = copy.copy(self)
+        for name in ("latencies", "_seconds", "_server_cpu", "_driver_cpu"):
+            setattr(total, name, getattr(self, name) + getattr(other, name))
+        return total
 
     def while_time_lasts(self, requests):
         return takewhile(lambda _: time.perf_counter() - self.started < self._allowed, requests)

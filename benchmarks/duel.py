@@ -1,6 +1,7 @@
-"""One row's searches, run on Ostraca and then on OpenSearch under the same rules."""
+"""One row's searches, run on Ostraca and on OpenSearch by turns under the same rules."""
 
 import inspect
+import math
 import sys
 from collections.abc import Callable
 from itertools import cycle
@@ -12,6 +13,7 @@ from benchmarks.report import overlap, progress
 
 _CHECKED_QUERIES = 200
 _WARM_UP_ROUNDS = 6
+_TURN_SECONDS = 1.0
 _OUR_WARM_UP_SECONDS = 12
 
 
@@ -22,6 +24,13 @@ class Way(NamedTuple):
     peer: Callable  # From searches to a target and its requests.
     drive: Callable = drivers.closed_loop  # From a target, requests and seconds to a Run.
     batch: int | None = None
+
+
+class _Side(NamedTuple):
+    target: drivers.Target
+    sample: list
+    warm_up: list
+    timed: list
 
 
 class Outcome(NamedTuple):
@@ -55,19 +64,22 @@ class Duel:
         parts = [_in_batches(part, way.batch) for part in (sample, warm_up, timed)]
 
         async with way.ours(self.cluster) as target:
-            our_answers, our_run = await self._take_turn(target, way, seconds, *parts)
+            sides = [_Side(target, *parts)]
+            if has_peer:
+                targets, prepared = zip(*map(way.peer, parts), strict=True)
+                sides.append(_Side(targets[0], *prepared))
+            answers = [await self._prepare(side, way) for side in sides]
+            runs = await _take_turns(sides, way, seconds)
         if not has_peer:
-            return Outcome(our_run, None, None)
-        targets, prepared = zip(*map(way.peer, parts), strict=True)
-        peer_answers, peer_run = await self._take_turn(targets[0], way, seconds, *prepared)
+            return Outcome(runs[0], None, None)
 
         if key := feature.compared:
-            shared = overlap(_keys(our_answers, key), _keys(peer_answers, key))
+            shared = overlap(*(_keys(each, key) for each in answers))
         else:
             counts = ours.count_matches(self.cluster, sample), await self.peer.count_matches(sample)
             shares = [min(pair) / max(pair) for pair in zip(*counts, strict=True) if any(pair)]
             shared = sum(shares) / max(len(shares), 1)
-        return Outcome(our_run, peer_run, shared)
+        return Outcome(*runs, shared)
 
     async def warm_ours(self):
         """Long enough to map the index's pages and for the coordinator to fetch its vocabulary."""
@@ -102,10 +114,20 @@ class Duel:
         late = gains[len(gains) // 2 :]
         self.peer.use_filter_path = sum(late) / len(late) > 1
 
-    async def _take_turn(self, target, way, seconds, sample, warm_up, timed):
-        answers = [await _result(target.ask(request)) for request in sample]
-        await _result(way.drive(target, warm_up, self.options.row_warm_up))
-        return answers, await _result(way.drive(target, timed, seconds))
+    async def _prepare(self, side, way):
+        answers = [await _result(side.target.ask(request)) for request in side.sample]
+        await _result(way.drive(side.target, side.warm_up, self.options.row_warm_up))
+        return answers
+
+
+async def _take_turns(sides, way, seconds):
+    """A shared machine's speed drifts within seconds, and short turns show both sides the same."""
+    turns, runs = min(math.ceil(seconds / _TURN_SECONDS), len(sides[0].timed)), [[] for _ in sides]
+    for turn in range(turns):
+        for side, its_runs in zip(sides, runs, strict=True):
+            share = side.timed[turn::turns]
+            its_runs.append(await _result(way.drive(side.target, share, seconds / turns)))
+    return [sum(rest, first) for first, *rest in runs]
 
 
 def _in_batches(searches, size):
