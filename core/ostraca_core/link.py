@@ -16,6 +16,7 @@ from ostraca_protos import cluster_pb2 as pb
 
 _METHODS = pb.DESCRIPTOR.services_by_name["ShardServer"].methods_by_name
 _STREAMED = ("gather", "search", "fetch", "replicate", "settle")
+_SMALL_WRITE_IDS, _SMALL_WRITE_BYTES = 256, 128 * 1024
 
 TIMED_OUT = pb.Reply(error=DeadlineExceeded("it did not answer in time").to_wire())
 
@@ -67,6 +68,11 @@ def grpc_links(credentials: Credentials) -> Callable[[str], Link]:
     return lambda address: GrpcLink(dial(address), credentials)
 
 
+def _is_small_write(call: pb.Call) -> bool:
+    """A large one would hold up the searches behind it. Its size is costly to measure, too."""
+    return 0 < len(call.write.ids) <= _SMALL_WRITE_IDS and call.ByteSize() <= _SMALL_WRITE_BYTES
+
+
 class GrpcLink:
     """Searches share one stream, in batches: a message costs far more than the query it holds."""
 
@@ -82,7 +88,7 @@ class GrpcLink:
         self._streaming: asyncio.Task[None] | None = None
 
     def call(self, call: pb.Call) -> asyncio.Future[pb.Reply]:
-        if call.WhichOneof("operation") not in _STREAMED:
+        if call.WhichOneof("operation") not in _STREAMED and not _is_small_write(call):
             return asyncio.create_task(self._call_alone(call))
         if self._outbox is None:
             self._outbox = Outbox()

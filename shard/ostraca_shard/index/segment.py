@@ -73,8 +73,7 @@ class Segment:
         row[::2] += address_of(self._bytes)
         transient = (self._length_runs, self.death_order, self.death_log, self._dead_frequencies)
         places = [number for array in transient for number in (address_of(array), array.nbytes)]
-        self.row: list[int] = [*row.tolist(), *places, self.shift]
-        self.table = np.array([[*self.row, 0]], np.int64)  # With no document deleted.
+        self.table = np.array([[*row.tolist(), *places, self.shift, 0]], np.int64)  # None deleted.
         self._derived: OrderedDict[Hashable, tuple[NDArray[Any], ...]] = OrderedDict()
         self._derived_bytes = 0
         self._derived_lock = threading.Lock()

@@ -43,6 +43,8 @@ class Codec:
             self._contexts.compressor = zstandard.ZstdCompressor(
                 dict_data=self._digested, compression_params=_PARAMETERS
             )
+        if len(docs) == 1:  # The call below first sets up a context of its own.
+            return [self._contexts.compressor.compress(docs[0])]
         # One call, since each gives up the GIL and must then wait for it behind the searches.
         return list(self._contexts.compressor.multi_compress_to_buffer(docs))
 

@@ -14,7 +14,7 @@ def lists_of(segment: Segment, ordinals: Ints) -> Table:
     lists = np.empty((len(ordinals), 2), np.int64)
     lists[:, 0] = segment.posting_offsets[ordinals]
     lists[:, 1] = segment.posting_offsets[ordinals + 1] - lists[:, 0]
-    lists[:, 0] += segment.row[2 * layout.POSTINGS]
+    lists[:, 0] += segment.table[0, 2 * layout.POSTINGS]
     return lists
 
 

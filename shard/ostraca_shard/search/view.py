@@ -12,12 +12,14 @@ from ostraca_shard.index.build import short_hashes
 from ostraca_shard.index.layout import DOC_MASK, SEGMENT_SHIFT
 from ostraca_shard.index.reading import locate_terms, read_strings, term_range
 from ostraca_shard.index.segment import LiveSegment
-from ostraca_shard.index.strings import Strings
-from ostraca_shard.jit import Ints
+from ostraca_shard.index.strings import Strings, compare, given_string
+from ostraca_shard.jit import U32, Ints, Table, kernel
+from ostraca_shard.memory import choose, u32_at
 from ostraca_shard.search.expansion import expand
 from ostraca_shard.search.frequencies import expanded_frequency, live_frequencies
 
 NOT_FOUND = -1
+_NO_SEGMENTS = np.empty((0, layout.ROW_SIZE), np.int64)
 
 
 class Snapshot(NamedTuple):
@@ -45,8 +47,8 @@ class View:
         self.live = [live for live, _ in owned]
         self.shards = [shard for _, shard in owned]
         self.segments = [live.segment for live in self.live]
-        rows = [[*live.segment.row, live.dead] for live in self.live]
-        self.table = np.array(rows, np.int64).reshape(len(rows), layout.ROW_SIZE)
+        self.table = np.concatenate([_NO_SEGMENTS, *(each.table for each in self.segments)])
+        self.table[:, layout.DEAD] = [live.dead for live in self.live]
         self.documents = sum(live.documents for live in self.live)
         self.words = sum(live.words for live in self.live)
 
@@ -69,25 +71,8 @@ class View:
 
     def find(self, ids: list[bytes]) -> Ints:
         """The reference of the live document with each id, or NOT_FOUND."""
-        references = np.full(len(ids), NOT_FOUND)
-        hashes = short_hashes(ids)
-        asked = np.argsort(hashes)
-        hashes = hashes[asked]
-        for number, live in enumerate(self.live):
-            segment = live.segment
-            places = segment.id_hashes.searchsorted(hashes)
-            which = (segment.id_hashes.take(places, mode="clip") == hashes).nonzero()[0]
-            # Different ids may share a short hash, so each pass tries the next that has it.
-            while len(which):
-                docs = segment.id_hash_docs[places[which]].astype(np.int64)
-                stored = read_strings(segment.table, layout.IDS, docs).items(0, len(docs))
-                wanted = [ids[at] for at in asked[which].tolist()]
-                same = np.array(list(map(bytes.__eq__, stored, wanted)))
-                found = same & live.is_live(docs)
-                references[asked[which[found]]] = docs[found] | number << SEGMENT_SHIFT
-                places[which] += 1
-                which = which[~same & (places[which] < segment.count)]
-                which = which[segment.id_hashes[places[which]] == hashes[which]]
+        references, hashes = np.full(len(ids), NOT_FOUND), short_hashes(ids)
+        _find_ids(self.table, Strings.of(ids), hashes, hashes.argsort(), references)
         return references
 
     def document(self, reference: int) -> bytes:
@@ -121,3 +106,31 @@ class View:
 
     def ids(self, references: Ints) -> list[bytes]:
         return read_strings(self.table, layout.IDS, references).items(0, len(references))
+
+
+@kernel
+def _find_ids(table: Table, ids: Strings, hashes: U32, order: Ints, references: Ints) -> None:
+    """In the order of their hashes, so that each search goes on from where the last one ended."""
+    for segment in range(len(table)):
+        held = layout.section(table, segment, layout.ID_HASHES)
+        docs = layout.section(table, segment, layout.ID_HASH_DOCS)
+        count, low = held.size // 4, 0
+        for number in order:
+            wanted = hashes[number] + 0
+            stride = count // len(order) + 1
+            while low + stride < count and u32_at(held, low + stride) < wanted:
+                low += stride
+            size = min(stride, count - low)
+            while size > 0:
+                half = size >> 1
+                passed = u32_at(held, low + half) < wanted
+                low = choose(passed, low + half + 1, low)
+                size = choose(passed, size - half - 1, half)
+            at = low
+            while at < count and u32_at(held, at) == wanted:  # Different ids may share one.
+                doc = u32_at(docs, at)
+                stored = layout.string_in(table, segment, layout.IDS, doc)
+                is_dead = layout.is_dead(layout.deaths_of(table, segment), doc)
+                if not is_dead and compare(stored, given_string(ids, number)) == 0:
+                    references[number] = segment << SEGMENT_SHIFT | doc
+                at += 1
