@@ -33,7 +33,7 @@ class ProcessTree:
         """None where the system has no PSS, or hides that of another user's process."""
         try:
             return sum(memory.pss for memory in self._each(psutil.Process.memory_full_info)) / 1e6
-        except (psutil.AccessDenied, AttributeError):
+        except psutil.AccessDenied, AttributeError:
             return None
 
     def _each(self, read):

@@ -1,6 +1,6 @@
 # From the repository's root:  docker build --file deploy/Dockerfile --tag ostraca:0.1.0 .
-# BASE may be any image with glibc and a python3 of 3.11 or later that has venv.
-ARG BASE=python:3.11-slim
+# BASE may be any image with glibc and a python3 of 3.14 or later that has venv.
+ARG BASE=python:3.14-slim
 
 FROM ${BASE} AS runtime
 # "generic" is the architecture's baseline, so the kernels run on any CPU, not only the builder's.

@@ -12,7 +12,7 @@ from grpc_tools import protoc
 
 ROOT = Path(__file__).resolve().parent.parent
 TABLE = Path("core/ostraca_core/analysis/character_table.py")
-UNICODE_VERSION = "14.0.0"
+UNICODE_VERSION = "16.0.0"
 
 SEPARATOR, LETTER, DIGIT, MARK, UNSPACED, APOSTROPHE, PLUS, HASH = range(8)
 BY_CHARACTER = {
@@ -83,7 +83,7 @@ def generated_files() -> dict[Path, str]:
     if unicodedata.unidata_version == UNICODE_VERSION:
         contents[TABLE] = character_table()
     else:
-        print(f"Leaving {TABLE} out: it needs Unicode {UNICODE_VERSION} (Python 3.11).")
+        print(f"Leaving {TABLE} out: it needs Unicode {UNICODE_VERSION} (Python 3.14).")
     return contents
 
 

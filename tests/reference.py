@@ -155,7 +155,7 @@ class Reference:
         gain_of = cache(lambda tf, length: gain(formula, float(tf), float(length)))
 
         def score(doc):
-            total = 0.0  # Not `sum`, which from Python 3.12 compensates for rounding.
+            total = 0.0  # Not `sum`, which compensates for rounding.
             for term, weight in heaviest_first:
                 if tf := doc.tf(term):
                     total += weight * gain_of(tf, doc.length)

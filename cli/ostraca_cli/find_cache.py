@@ -71,7 +71,7 @@ class FindCache:
         with self._own_folder() as folder:
             try:
                 return self._search(folder, self._read_ledger(folder), ask)
-            except (Unavailable, NotFound, msgspec.DecodeError):
+            except Unavailable, NotFound, msgspec.DecodeError:
                 _empty(folder)
                 return self._search(folder, None, ask)
 

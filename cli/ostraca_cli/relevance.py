@@ -8,8 +8,7 @@ from urllib.parse import quote
 from ostraca import Index
 from ostraca_core.errors import InvalidRequest
 
-# What each measure is called here, and in ir-measures.
-MEASURES = {"nDCG@10": "nDCG@10", "MAP": "AP", "MRR": "RR", "Recall@100": "R@100"}
+MEASURES = ("nDCG@10", "MAP", "MRR", "Recall@100")
 
 Run = dict[str, dict[str, float]]  # For each query's id, its hits' scores, best first.
 
@@ -26,13 +25,13 @@ def rank(index: Index, queries: Mapping[str, str], scorer: str, depth: int) -> R
 def measure(judgments: dict[str, dict[str, int]], run: Run) -> dict[str, float]:
     """The mean over every judged query, so one without hits counts as 0."""
     try:
-        import ir_measures
+        from ir_measures import AP, RR, R, iter_calc, nDCG
     except ImportError:
         raise InvalidRequest("evaluate needs an extra: pip install 'ostraca[evaluate]'") from None
-    measures = {name: ir_measures.parse_measure(each) for name, each in MEASURES.items()}
+    measures = dict(zip(MEASURES, (nDCG @ 10, AP, RR, R @ 100), strict=True))
     answered = {query: hits for query, hits in run.items() if hits and query in judgments}
     sums = dict.fromkeys(measures.values(), 0.0)
-    for metric in ir_measures.iter_calc(list(sums), judgments, answered):
+    for metric in iter_calc(list(sums), judgments, answered):
         sums[metric.measure] += metric.value
     return {name: sums[each] / len(judgments) for name, each in measures.items()}
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar, Unpack
+from typing import Any, Self, Unpack
 
 from ostraca import _reports
 from ostraca._filters import Where, conditions
@@ -167,7 +167,7 @@ class IndexOperations:
             page = yield from self._transport.call(
                 "Postings", pb.PostingsRequest(resume=page.resume)
             )
-            postings += map(Posting, page.ids, page.tfs, page.shards)
+            postings += map(Posting, page.ids, page.tfs, page.shards, strict=True)
         postings.sort(key=lambda posting: (posting.shard, posting.id))
         dfs = list(first.shard_dfs)
         return TermInfo(
@@ -179,7 +179,7 @@ class IndexOperations:
         request = pb.TermsRequest(index=self.name, prefix=read_query(prefix))
         while True:
             page = yield from self._transport.call("Terms", request)
-            yield map(TermFrequency, page.terms, page.dfs)
+            yield map(TermFrequency, page.terms, page.dfs, strict=True)
             if not page.resume:
                 return
             request.resume = page.resume
@@ -191,10 +191,7 @@ class IndexOperations:
         )
 
 
-AnyIndex = TypeVar("AnyIndex", bound=IndexOperations)
-
-
-class ClientOperations(Generic[AnyIndex]):
+class ClientOperations[AnyIndex: IndexOperations]:
     _index_type: type[AnyIndex]
 
     def __init__(

@@ -77,7 +77,9 @@ def read_hits(page: pb.Page) -> list[Hit]:
     if not page.ids:
         return []
     ids = map(bytes.decode, unpack(page.ids))
-    hits = list(map(Hit, ids, unpack_floats(page.scores), unpack(page.docs) or repeat(None)))
+    hits = list(
+        map(Hit, ids, unpack_floats(page.scores), unpack(page.docs) or repeat(None), strict=False)
+    )
     if not (page.snippets or page.explanations):
         return hits
     for hit, snippet in zip(hits, page.snippets, strict=False):

@@ -9,12 +9,9 @@ import functools
 import threading
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterable, Iterator
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from ostraca_core.errors import OstracaError
-
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
 
 
 class Pending:
@@ -71,16 +68,16 @@ class Pause(Pending):
         await asyncio.sleep(self._seconds)
 
 
-Steps = Generator[Pending, Any, Result]
+type Steps[Result] = Generator[Pending, Any, Result]
 # Steps that also yield pages of items as they come.
-Stream = Generator[Pending | Iterable[Result], Any, None]
+type Stream[Result] = Generator[Pending | Iterable[Result], Any]
 
 
-def _resume(steps: Generator[Result, Any, Any], outcome: object) -> Result:
+def _resume[Result](steps: Generator[Result, Any, Any], outcome: object) -> Result:
     return steps.throw(outcome) if isinstance(outcome, OstracaError) else steps.send(outcome)
 
 
-def run(steps: Steps[Result]) -> Result:
+def run[Result](steps: Steps[Result]) -> Result:
     outcome = None
     while True:
         try:
@@ -91,7 +88,7 @@ def run(steps: Steps[Result]) -> Result:
         outcome = pending.wait()
 
 
-async def run_async(steps: Steps[Result]) -> Result:
+async def run_async[Result](steps: Steps[Result]) -> Result:
     outcome = None
     while True:
         try:
@@ -102,14 +99,16 @@ async def run_async(steps: Steps[Result]) -> Result:
         outcome = await pending.wait_async()
 
 
-def blocking(operation: Callable[Parameters, Steps[Result]]) -> Callable[Parameters, Result]:
+def blocking[**Parameters, Result](
+    operation: Callable[Parameters, Steps[Result]],
+) -> Callable[Parameters, Result]:
     def method(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
         return run(operation(*args, **kwargs))
 
     return functools.update_wrapper(method, operation)
 
 
-def awaitable(
+def awaitable[**Parameters, Result](
     operation: Callable[Parameters, Steps[Result]],
 ) -> Callable[Parameters, Coroutine[Any, Any, Result]]:
     async def method(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
@@ -118,7 +117,7 @@ def awaitable(
     return functools.update_wrapper(method, operation)
 
 
-def iterating(
+def iterating[**Parameters, Result](
     operation: Callable[Parameters, Stream[Result]],
 ) -> Callable[Parameters, Iterator[Result]]:
     def method(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Iterator[Result]:
@@ -132,7 +131,7 @@ def iterating(
     return functools.update_wrapper(method, operation)
 
 
-def iterating_async(
+def iterating_async[**Parameters, Result](
     operation: Callable[Parameters, Stream[Result]],
 ) -> Callable[Parameters, AsyncIterator[Result]]:
     async def method(*args: Parameters.args, **kwargs: Parameters.kwargs) -> AsyncIterator[Result]:
@@ -146,7 +145,9 @@ def iterating_async(
     return functools.update_wrapper(method, operation)
 
 
-def _next_step(stream: Stream[Result], outcome: object) -> Pending | Iterable[Result] | None:
+def _next_step[Result](
+    stream: Stream[Result], outcome: object
+) -> Pending | Iterable[Result] | None:
     try:
         return _resume(stream, outcome)
     except StopIteration:

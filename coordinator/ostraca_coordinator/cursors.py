@@ -73,7 +73,7 @@ def read_cursor(request: SearchRequest, seed: int, queries: Sequence[str]) -> Cu
         score, *sizes = _HEAD.unpack(data.read(_HEAD.size))
         frequencies, key, id = map(data.read, sizes)
         first_page = msgspec.msgpack.decode(data.read(), type=FirstPage)
-    except (ValueError, struct.error, msgspec.DecodeError):
+    except ValueError, struct.error, msgspec.DecodeError:
         raise InvalidRequest("after is not a cursor") from None
     if checksum != xxhash.xxh3_64_digest(body + queries[0].encode(), seed):
         raise InvalidRequest("this cursor is from another query, index, scorer, filter or sort")

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
 
 from ostraca_coordinator.cluster import Cluster, soon
 from ostraca_coordinator.route import Route, Target
@@ -19,7 +18,6 @@ from ostraca_core.errors import (
 from ostraca_core.link import TIMED_OUT
 from ostraca_protos import cluster_pb2 as pb
 
-Result = TypeVar("Result")
 Calls = Sequence[tuple[Target, pb.Call]]
 
 RETRY_SECONDS = 0.025
@@ -40,7 +38,7 @@ class ShardsFailed(Exception):
         self.errors = errors
 
 
-async def on_index(
+async def on_index[Result](
     cluster: Cluster, name: str, deadline: float, work: Callable[[Route], Awaitable[Result]]
 ) -> Result:
     """Do some work on an index; and again, if it failed because the map has changed."""

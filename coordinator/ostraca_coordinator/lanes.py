@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from functools import partial
 from time import monotonic
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from ostraca_core import rpc
 from ostraca_core.query.company import BATCH_QUERIES
@@ -25,10 +25,8 @@ _FIRST_WAVE_QUERIES = 4
 _WAVE_SECONDS = 0.25
 _MOST_IDLE_LANES = 1000
 
-Item = TypeVar("Item")
 
-
-class _Lane(Generic[Item]):
+class _Lane[Item]:
     def __init__(self) -> None:
         self.waiting: deque[tuple[float, int, Item]] = deque()  # Arrival, queries, item.
         self.queued = self.running = 0  # Queries, and waves.
@@ -37,7 +35,7 @@ class _Lane(Generic[Item]):
         self.timer: asyncio.Handle | None = None
 
 
-class Lanes(Generic[Item]):
+class Lanes[Item]:
     """Items with the same key queue together and start in waves, larger the busier the lane."""
 
     def __init__(

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Collection
 
 from ostraca_coordinator.attempt import Attempt
 from ostraca_coordinator.cluster import Cluster
-from ostraca_coordinator.fan_out import RETRY_SECONDS, Moved, Result, ShardsFailed, Stale, on_index
+from ostraca_coordinator.fan_out import RETRY_SECONDS, Moved, ShardsFailed, Stale, on_index
 from ostraca_coordinator.route import Route, Target
 from ostraca_coordinator.statistics import MOST_TABLE_WORDS, StatisticsCache
 from ostraca_coordinator.word_table import WordTable
@@ -32,7 +32,7 @@ class Reader:
         self._filling: asyncio.Task[None] | None = None
         self._next_filling = 0.0
 
-    async def read(
+    async def read[Result](
         self,
         index: str,
         deadline: float,
@@ -52,7 +52,7 @@ class Reader:
 
         return await on_index(self._cluster, index, deadline, attempts)
 
-    async def _try_copies(
+    async def _try_copies[Result](
         self,
         route: Route,
         shards: tuple[int, ...] | None,

@@ -69,7 +69,7 @@ class Route:
             if left := [server for server in self.copies[shard] if server not in failed]:
                 server = min(left, key=ranks.__getitem__)
                 held[server] = (*held.get(server, ()), shard)
-        targets = list(map(Target, held, held.values()))
+        targets = list(map(Target, held, held.values(), strict=True))
         if is_usual:
             self._covers[turn] = targets
         return targets

@@ -63,7 +63,6 @@ class Watch:
             except Exception:
                 logger.exception("steering failed unexpectedly")
                 await asyncio.sleep(_CALM_SECONDS)
-            # Not wait_for, which on Python 3.11 can swallow the cancellation that ends this loop.
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(self._pause):
                     await cluster.news.wait()

@@ -18,10 +18,10 @@ class Span(NamedTuple):
     first: int
     last: int
 
-    def overlap(self, other: "Span") -> int:
+    def overlap(self, other: Span) -> int:
         return max(0, min(self.last, other.last) - max(self.first, other.first) + 1)
 
-    def covers(self, other: "Span") -> bool:
+    def covers(self, other: Span) -> bool:
         return self.first <= other.first and other.last <= self.last
 
 

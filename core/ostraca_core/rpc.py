@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import cache, partial
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import grpc
 from google.protobuf import message_factory
@@ -66,8 +66,6 @@ _TLS_FAILURES = {
     "Hostname Verification": "its certificate is for another name",
     "Socket closed": "it closed the connection: it may have stopped, or may want TLS",
 }
-
-Item = TypeVar("Item", bound=Message)
 
 
 def dialer(
@@ -134,7 +132,7 @@ def error_from_rpc(error: Any, peer: str) -> OstracaError:
     return Unavailable(f"{peer} cannot be reached ({reason})")
 
 
-def take_batch(queue: deque[Item]) -> list[Item]:
+def take_batch[Item: Message](queue: deque[Item]) -> list[Item]:
     """Everything that is waiting, up to a size that will not hold up what comes next."""
     batch = [queue.popleft()]
     # Measuring costs as much as serializing, so a lone item is not measured.

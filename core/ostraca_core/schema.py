@@ -98,7 +98,7 @@ class Schema:
     analyzer: Analyzer
 
     @classmethod
-    def declare(cls, fields: Mapping[str, Field] | None, analyzer: str | Analyzer) -> "Schema":
+    def declare(cls, fields: Mapping[str, Field] | None, analyzer: str | Analyzer) -> Schema:
         if not isinstance(fields, Mapping | None):
             raise InvalidRequest("fields maps names to Text(), Keyword(), Number() or Date()")
         fields = dict(fields or {})
@@ -119,7 +119,7 @@ class Schema:
         return cls(fields, analyzer)
 
     @classmethod
-    def from_wire(cls, message: pb.Schema) -> "Schema":
+    def from_wire(cls, message: pb.Schema) -> Schema:
         fields: dict[str, Field] = {}
         for field in message.fields:
             if field.kind not in FIELD_TYPES or field.name in fields:

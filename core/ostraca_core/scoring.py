@@ -58,7 +58,7 @@ def parse_scorer(text: str) -> tuple[int, BM25]:
     try:
         pairs = [setting.split("=") for setting in settings.split(",") if setting]
         return SCORERS[name], BM25(**{key.strip(): float(value) for key, value in pairs})
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InvalidRequest(f"write bm25:k1=0.9,b=0.4, not {text!r:.80}") from None
 
 

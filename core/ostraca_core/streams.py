@@ -3,18 +3,17 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
-from typing import Any, Generic
+from typing import Any
 
 import grpc
 from google.protobuf.message import Message
 
 from ostraca_core import rpc
-from ostraca_core.rpc import Item
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
 
-class Outbox(Generic[Item]):
+class Outbox[Item: Message]:
     """Sends at once when idle. What is put while a message is on its way goes in the next."""
 
     def __init__(self) -> None:

@@ -3,27 +3,34 @@
 import asyncio
 import logging
 from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 from ostraca_core.errors import OstracaError
-
-Result = TypeVar("Result")
 
 _running: set[asyncio.Task[Any]] = set()  # An event loop holds its tasks only weakly.
 
 logger = logging.getLogger("ostraca")
 
 
-def to_the_end(work: Coroutine[Any, Any, Result]) -> asyncio.Future[Result]:
-    """Cancelling the returned future only stops the waiting."""
+def to_the_end[Result](work: Coroutine[Any, Any, Result]) -> asyncio.Future[Result]:
+    """Cancelling the returned future only stops the waiting.
 
-    def finish(_: object) -> None:
+    `asyncio.shield` would log even an ordinary refusal as an error, once nobody waits.
+    """
+
+    def finish(task: asyncio.Task[Result]) -> None:
         _running.discard(task)
-        error = None if task.cancelled() else task.exception()
-        if error and waiting.cancelled() and not isinstance(error, OstracaError | OSError):
-            logger.error("work that nobody awaited has failed", exc_info=error)
+        if task.cancelled():
+            waiting.cancel()
+        elif waiting.cancelled():
+            if (error := task.exception()) and not isinstance(error, OstracaError | OSError):
+                logger.error("work that nobody awaited has failed", exc_info=error)
+        elif error := task.exception():
+            waiting.set_exception(error)
+        else:
+            waiting.set_result(task.result())
 
     _running.add(task := asyncio.create_task(work))
-    waiting = asyncio.shield(task)
+    waiting: asyncio.Future[Result] = task.get_loop().create_future()
     task.add_done_callback(finish)
     return waiting

@@ -70,7 +70,7 @@ def _read_date(value: object) -> datetime:
     try:
         moment = datetime.fromisoformat(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InvalidRequest(
             f"{value!r:.80} is not an ISO 8601 date such as 2024-01-31 or 2024-01-31T09:30:00Z"
         ) from None

@@ -13,7 +13,7 @@ import tempfile
 import typing
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -55,22 +55,20 @@ _TYPES: dict[object, Any] = {
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _kernels: list[Any] = []
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Let compiled code call a function, which stays plain Python to everyone else."""
     register_jitable(**_OPTIONS, no_cpython_wrapper=True)(function)
     return function
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper for inner loops."""
     register_jitable(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
     return function
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     _kernels.append(dispatcher)
     return typing.cast(Function, dispatcher)

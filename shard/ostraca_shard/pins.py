@@ -21,7 +21,11 @@ class Pins:
         """Returns None if the versions that the call names have passed."""
         shards = (call.index, *call.shards)
         view = self._current.get(shards)
-        if view is None or view.numbers != numbers or not all(map(is_, view.snapshots, snapshots)):
+        if (
+            view is None
+            or view.numbers != numbers
+            or not all(map(is_, view.snapshots, snapshots, strict=True))
+        ):
             view = self._current[shards] = View(snapshots, numbers)
         versions = list(call.versions)
         if not versions or versions == view.versions:

@@ -5,14 +5,11 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
 from ostraca_core.errors import DeadlineExceeded, Overloaded
 
 # New work is refused once the oldest in the queue has waited this share of the new one's timeout.
 _QUEUEING_SHARE = 0.2
-
-Result = TypeVar("Result")
 
 
 class ReadPool:
@@ -24,7 +21,7 @@ class ReadPool:
     def __len__(self) -> int:
         return len(self._arrivals)
 
-    async def run(
+    async def run[Result](
         self, work: Callable[[], Result], timeout: float, may_refuse: bool = True
     ) -> Result:
         def unless_late() -> Result:

@@ -15,6 +15,6 @@ class Settings(NamedTuple):
     idle_seconds: float = 1.0  # A shard this long without writes is flushed and merged harder.
 
     @classmethod
-    def from_environment(cls) -> "Settings":
+    def from_environment(cls) -> Settings:
         """OSTRACA_TUNING holds any of these as a JSON object."""
         return cls(**msgspec.json.decode(os.environ.get("OSTRACA_TUNING", "{}")))

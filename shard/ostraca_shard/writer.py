@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ostraca_core import limits
 from ostraca_core.errors import DeadlineExceeded, NotReady, OstracaError, Overloaded, Unavailable
@@ -22,9 +22,6 @@ _RETRY_SECONDS = 2.0
 logger = logging.getLogger("ostraca.shard")
 
 
-Result = TypeVar("Result")
-
-
 class Threads:
     """Those that a server's shards share."""
 
@@ -32,7 +29,7 @@ class Threads:
         self.commits = ThreadPoolExecutor((os.cpu_count() or 1) + 2, "commit")
         self.merges = ThreadPoolExecutor(1, "merge")
 
-    def run(self, work: Callable[[], Result]) -> asyncio.Future[Result]:
+    def run[Result](self, work: Callable[[], Result]) -> asyncio.Future[Result]:
         return asyncio.get_running_loop().run_in_executor(self.commits, work)
 
     def close(self) -> None:
@@ -78,7 +75,7 @@ class Writer:
         self._stir()
         return queued.answer
 
-    def in_turn(self, step: Callable[[], Awaitable[Result]]) -> Awaitable[Result]:
+    def in_turn[Result](self, step: Callable[[], Awaitable[Result]]) -> Awaitable[Result]:
         """Take a step between commits. Once begun, it ends even if the caller stops waiting."""
 
         async def take() -> Result:

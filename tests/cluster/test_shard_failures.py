@@ -222,7 +222,12 @@ def test_replacing_an_index_under_searches_fails_none(breakable, index):
 
     with Client(breakable.address) as client, ThreadPoolExecutor(3) as pool:
         searching = list(
-            map(pool.submit, [search] * 3, [{}, {"limit": 500}, {"allow_partial": True}])
+            map(
+                pool.submit,
+                [search] * 3,
+                [{}, {"limit": 500}, {"allow_partial": True}],
+                strict=True,
+            )
         )
         try:
             for size in range(100, 180, 10):

@@ -33,7 +33,7 @@ class Recipe:
         self._finish(prepare)
         self.tokens = {each.stem: each.read_text().strip() for each in root.glob("*.token")}
         scripts = [shard + coordinator, shard, shard]
-        shells = list(map(self._start, self.machines, scripts))
+        shells = list(map(self._start, self.machines, scripts, strict=True))
         for shell, script in zip(shells, scripts, strict=True):
             for _ in range(script.count("&\n")):
                 assert shell.stdout.readline().startswith("Listening on"), self.logs()

@@ -83,12 +83,12 @@ def index(
     raise typer.Exit(1 if outcome.bad_records else 0)
 
 
-def _replicas_of(client: "Client", name: str) -> int | None:
+def _replicas_of(client: Client, name: str) -> int | None:
     return next((each.replicas for each in client.status().indexes if each.name == name), None)
 
 
 def _conflict(
-    existing: "IndexStats", wanted: "Schema", analyzer: str | None, shards: int | None
+    existing: IndexStats, wanted: Schema, analyzer: str | None, shards: int | None
 ) -> str | None:
     """What the index has in place of something that was asked for."""
     from ostraca_cli.syntax import spell_field

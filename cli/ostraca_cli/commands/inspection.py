@@ -32,7 +32,7 @@ def inspect(
             _show_term(client.index(name).term(word, limit=limit), scorer, as_json)
 
 
-def _show_index(name: str, stats: "IndexStats", as_json: bool) -> None:
+def _show_index(name: str, stats: IndexStats, as_json: bool) -> None:
     from ostraca_cli.syntax import spell_field
 
     if as_json:
@@ -57,7 +57,7 @@ def _show_index(name: str, stats: "IndexStats", as_json: bool) -> None:
     print_table(header, map(astuple, stats.shards))
 
 
-def _show_term(term: "TermInfo", scorer: str, as_json: bool) -> None:
+def _show_term(term: TermInfo, scorer: str, as_json: bool) -> None:
     from ostraca_core import scoring
 
     kind, _ = scoring.parse_scorer(scorer)

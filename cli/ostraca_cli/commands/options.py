@@ -70,13 +70,13 @@ def read_addresses(server: str) -> list[str]:
         raise typer.BadParameter(str(error), param_hint="--server") from None
 
 
-def connect(server: str) -> "Client":
+def connect(server: str) -> Client:
     from ostraca import Client
 
     return Client(read_addresses(server), **access_from_environment())
 
 
-def declared_schema(fields: list[str] | None, analyzer: str | None) -> "Schema":
+def declared_schema(fields: list[str] | None, analyzer: str | None) -> Schema:
     from ostraca_cli.syntax import parse_fields
     from ostraca_core.schema import Schema
 

@@ -37,7 +37,7 @@ def rebalance(
 ) -> None:
     """Spread an index evenly over the servers, in as many shards and copies, while it is in use."""
 
-    def progress(status: "ClusterStatus") -> float:
+    def progress(status: ClusterStatus) -> float:
         if not (found := [index.progress for index in status.indexes if index.name == name]):
             raise NotFound(f"the index {name!r} was dropped or renamed meanwhile")
         return found[0]
@@ -69,7 +69,7 @@ def drain(
     """Move every shard off a server, and take it out of the cluster. `join` takes it back."""
     address = normalize_address(address)
 
-    def progress(status: "ClusterStatus") -> float:
+    def progress(status: ClusterStatus) -> float:
         if not (listed := [each for each in status.servers if each.address == address]):
             return 1.0
         if not listed[0].draining:
@@ -88,8 +88,8 @@ def drain(
 
 
 def _follow(
-    client: "Client", label: str, progress: Callable[["ClusterStatus"], float]
-) -> "ClusterStatus":
+    client: Client, label: str, progress: Callable[[ClusterStatus], float]
+) -> ClusterStatus:
     """Wait for as long as the move advances or nothing is wrong. Say what holds it up."""
     from ostraca_cli.progress import progress_bar
 
@@ -122,7 +122,7 @@ def _follow(
         raise
 
 
-def _troubles(status: "ClusterStatus") -> list[str]:
+def _troubles(status: ClusterStatus) -> list[str]:
     """What may keep the indexes that are on the move from getting there."""
     moving = [index for index in status.indexes if index.progress < 1]
     involved = {copy.server for index in moving for shard in index.layout for copy in shard.copies}

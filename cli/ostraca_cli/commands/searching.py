@@ -83,7 +83,7 @@ class Search:
         options.check_scorer(self.scorer)
         self._conditions = parse_where(self.where or ())
 
-    def run(self, index: "Index") -> "Results":
+    def run(self, index: Index) -> Results:
         return index.search(
             " ".join(self.query),
             scorer=self.scorer,

@@ -60,13 +60,13 @@ def status(
         print_table(["index", "shard", "hashes", "documents", "server", "role", "lag"], rows)
 
 
-def _state(server: "ServerStatus") -> str:
+def _state(server: ServerStatus) -> str:
     return "; ".join(
         ["up" if server.up else "down", *["draining"] * server.draining, *server.problems]
     )
 
 
-def _health(index: "IndexStatus") -> str:
+def _health(index: IndexStatus) -> str:
     if index.failed_shards:
         return f"{index.health} (failed shards: {', '.join(map(str, index.failed_shards))})"
     return (
@@ -74,7 +74,7 @@ def _health(index: "IndexStatus") -> str:
     )
 
 
-def _role(copy: "CopyStatus") -> str:
+def _role(copy: CopyStatus) -> str:
     if copy.role == "filling":
         return f"filling {copy.progress:.0%}"
     return copy.role if copy.up or copy.role == "missing" else f"{copy.role} (down)"

@@ -39,7 +39,7 @@ class Tick(NamedTuple):
 def drive(pipe: Connection) -> None:
     try:
         plan, number, workload, scratch = pipe.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         return
     client = AsyncClient(
         split_addresses(plan.server), timeout=plan.timeout_seconds, **access_from_environment()
@@ -53,7 +53,7 @@ def drive(pipe: Connection) -> None:
                 traffic = Traffic(plan, number, *order, send)
                 with asyncio.Runner(loop_factory=lambda: _new_loop(order.load)) as runner:
                     pipe.send(runner.run(_run_step(traffic, pipe)))
-    except (EOFError, OSError):
+    except EOFError, OSError:
         # The tester was killed, so nobody else will clean up.
         if scratch:
             with contextlib.suppress(OstracaError):

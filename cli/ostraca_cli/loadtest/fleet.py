@@ -96,5 +96,5 @@ def _signals_blocked() -> Iterator[None]:
 def _receive(pipe: Connection) -> Any:
     try:
         return pipe.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         raise OstracaError("a driver process died, so the results would be incomplete") from None

@@ -37,7 +37,7 @@ class Latencies:
     def record(self, seconds: float) -> None:
         self._histogram.record_value(min(max(round(seconds * 1e6), 1), _LONGEST_MICROSECONDS))
 
-    def add(self, other: "Latencies") -> None:
+    def add(self, other: Latencies) -> None:
         self._histogram.add(other._histogram)
         self.errors += other.errors
 
@@ -98,7 +98,7 @@ class Step:
             self.examples.setdefault(kind, message)
             self._note(self._slice_at(due), math.inf)
 
-    def add(self, other: "Step") -> None:
+    def add(self, other: Step) -> None:
         self.searches.add(other.searches)
         self.writes.add(other.writes)
         self.send_lag.add(other.send_lag)

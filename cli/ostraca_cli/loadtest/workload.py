@@ -24,7 +24,7 @@ class Workload(NamedTuple):
     operators: bool
     documents: list[dict[str, Any]]
 
-    def share(self, driver: int, drivers: int) -> "Workload":
+    def share(self, driver: int, drivers: int) -> Workload:
         return Workload(
             self.queries[driver::drivers] or self.queries,
             self.operators,

@@ -8,6 +8,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Generator, Iterator
+from compression import zstd
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from typing import IO, Any
@@ -16,11 +17,6 @@ from ostraca_core.limits import DOCUMENT_BYTES
 
 from .results import BadFileError, NoTextError
 from .source import Source
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 Blocks = Iterator[bytes]
 
@@ -55,7 +51,7 @@ class _CountingReader(io.RawIOBase):
         return len(data)
 
 
-def read_blocks(source: Source) -> Generator[bytes, None, None]:
+def read_blocks(source: Source) -> Generator[bytes]:
     """Yields the source's content, decompressed if its first bytes say that it is compressed."""
     try:
         with _open(source) as file:

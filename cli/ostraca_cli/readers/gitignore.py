@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 class IgnoreFile(NamedTuple):
     folder: Path
-    patterns: "GitIgnoreSpec"
+    patterns: GitIgnoreSpec
 
 
 Rules = tuple[IgnoreFile, ...]  # the innermost first, because it has the last word

@@ -34,7 +34,7 @@ class _LineFeed:
         next(self._lines, None)
         self.lines_read += 1
 
-    def __iter__(self) -> "_LineFeed":
+    def __iter__(self) -> _LineFeed:
         return self
 
     def __next__(self) -> str:

@@ -1,6 +1,6 @@
 """What a request asks for, from its URL or its JSON body. The names are the Python client's."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -64,10 +64,7 @@ class Search(Common):
         )
 
 
-Kind = TypeVar("Kind", bound=Common)
-
-
-def read(kind: type[Kind], query_string: str, body: bytes = b"") -> Kind:
+def read[Kind: Common](kind: type[Kind], query_string: str, body: bytes = b"") -> Kind:
     given, posted = _from_url(kind, query_string), _from_body(body)
     if twice := given.keys() & posted.keys():
         raise InvalidRequest(f"{min(twice)!r:.80} is in both the URL and the body")

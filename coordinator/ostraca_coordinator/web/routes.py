@@ -105,7 +105,7 @@ class _Api:
         return guard.json_response(answers.plain(found), pretty=asked.pretty)
 
 
-async def _read(kind: type[parameters.Kind], request: web.Request) -> parameters.Kind:
+async def _read[Kind: parameters.Common](kind: type[Kind], request: web.Request) -> Kind:
     try:
         body = await request.read() if request.body_exists else b""
     except web.RequestPayloadError:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import Stemmer
 
@@ -15,12 +15,9 @@ from ostraca_core.errors import Unavailable
 from ostraca_core.schema import Analyzer
 
 # Raise this with any change to splitting or folding.
-_RULES_VERSION = "1"
+_RULES_VERSION = "2"
 _REMEMBERED_WORDS = 100_000
 _LONGEST_REMEMBERED = 40
-
-
-Value = TypeVar("Value")
 
 
 class Word(NamedTuple):
@@ -32,7 +29,7 @@ class Word(NamedTuple):
     paired: bool  # A character of an unspaced script that a pair beside it also covers.
 
 
-class _Memo(dict[str, Value]):
+class _Memo[Value](dict[str, Value]):
     """Analyzes each distinct text once, in bounded memory, at the speed of a dict lookup."""
 
     def __init__(self, compute: Callable[[str], Value]) -> None:

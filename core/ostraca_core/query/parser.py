@@ -23,7 +23,7 @@ class Part:
     scored: list[tuple[bytes, float]]
     negated: list[tuple[bytes, float]] = field(default_factory=list)
 
-    def negation(self) -> "Part":
+    def negation(self) -> Part:
         return Part(negate(self.node), self.negated, self.scored)
 
 

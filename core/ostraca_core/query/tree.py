@@ -14,17 +14,17 @@ class Run:
 
 @dataclass(slots=True)
 class AllOf:
-    children: list["Node"]
+    children: list[Node]
 
 
 @dataclass(slots=True)
 class AnyOf:
-    children: list["Node"]
+    children: list[Node]
 
 
 @dataclass(slots=True)
 class Without:
-    child: "Node"
+    child: Node
 
 
 Node = Run | AllOf | AnyOf | Without

@@ -36,7 +36,7 @@ class Column(NamedTuple):
     owners: Sequence[int]
 
     @classmethod
-    def of(cls, term: bytes, weight: int, values: list[bytes], owners: Sequence[int]) -> "Column":
+    def of(cls, term: bytes, weight: int, values: list[bytes], owners: Sequence[int]) -> Column:
         """Join the values now, while they are in the CPU's cache."""
         return cls(term, weight, b"".join(values), list(map(len, values)), owners)
 
@@ -74,11 +74,15 @@ class FieldValues:
     def _read_run(self, ids: list[str], docs: list[bytes]) -> None:
         owners, first_column = range(self.count, self.count + len(docs)), len(self.columns)
         self.count = owners.stop
-        pending = self._members(_Found("", list(map(self._parse, ids, docs, owners)), owners))
+        pending = self._members(
+            _Found("", list(map(self._parse, ids, docs, owners, strict=True)), owners)
+        )
         while pending:
             for kind, found in _by_type(pending.pop()):
                 if kind is list:
-                    owned = chain.from_iterable(map(repeat, found.owners, map(len, found.values)))
+                    owned = chain.from_iterable(
+                        map(repeat, found.owners, map(len, found.values), strict=True)
+                    )
                     pending.append(_Found(found.path, list(chain(*found.values)), list(owned)))
                 elif kind is dict and found.path not in self._readers:
                     pending += self._members(found._replace(path=found.path + "."))

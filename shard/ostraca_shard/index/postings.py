@@ -51,7 +51,7 @@ class Postings(NamedTuple):
     positions: U32
 
     @classmethod
-    def empty(cls, lists: int, postings: int, positions: int) -> "Postings":
+    def empty(cls, lists: int, postings: int, positions: int) -> Postings:
         docs, tfs, counts = (np.empty(postings, np.uint32) for _ in range(3))
         return cls(np.zeros(lists + 1, np.int64), docs, tfs, counts, np.empty(positions, np.uint32))
 

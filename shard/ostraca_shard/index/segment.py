@@ -11,7 +11,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
-from typing import IO, Any, NamedTuple, TypeVar, cast
+from typing import IO, Any, NamedTuple, cast
 
 import numpy as np
 import xxhash
@@ -34,8 +34,6 @@ _FOOTER_BYTES = _DIRECTORY.size + files.CHECKSUM.size
 _SMALLEST_MAPPED = 256 * 1024
 _DERIVED_BYTES_PER_DOCUMENT = 64
 _DERIVED_ENTRIES = 256
-
-Derived = TypeVar("Derived", bound=tuple[NDArray[Any], ...])
 
 
 class Segment:
@@ -79,7 +77,7 @@ class Segment:
         self._derived_lock = threading.Lock()
 
     @classmethod
-    def open(cls, path: Path, checksum: int) -> "Segment":
+    def open(cls, path: Path, checksum: int) -> Segment:
         """Verify every byte first, since kernels trust what they read."""
         try:
             with path.open("rb") as file:
@@ -96,7 +94,7 @@ class Segment:
         return cls.load(path)
 
     @classmethod
-    def load(cls, path: Path) -> "Segment":
+    def load(cls, path: Path) -> Segment:
         """Open a file that this process has just written or verified."""
         with path.open("rb") as file:
             if path.stat().st_size < _SMALLEST_MAPPED:
@@ -118,7 +116,9 @@ class Segment:
         low = self.id_hashes.searchsorted(np.uint32(span.first), "left")
         return self.id_hash_docs[low : self.id_hashes.searchsorted(np.uint32(span.last), "right")]
 
-    def derived(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
+    def derived[Derived: tuple[NDArray[Any], ...]](
+        self, key: Hashable, compute: Callable[[], Derived]
+    ) -> Derived:
         """Keep recent arrays worked out from this segment's content, such as a field's column."""
         with self._derived_lock:
             if key in self._derived:
@@ -158,7 +158,7 @@ class LiveSegment(NamedTuple):
     words: int  # The sum of the live documents' lengths.
 
     @classmethod
-    def whole(cls, segment: Segment) -> "LiveSegment":
+    def whole(cls, segment: Segment) -> LiveSegment:
         return cls(segment, 0, int(segment.lengths.sum(dtype=np.int64)))
 
     @property
@@ -174,7 +174,7 @@ class LiveSegment(NamedTuple):
         live: NDArray[np.bool_] = (order == 0) | (order > self.dead)
         return live
 
-    def without(self, docs: NDArray[np.integer[Any]]) -> "LiveSegment":
+    def without(self, docs: NDArray[np.integer[Any]]) -> LiveSegment:
         """Delete distinct live documents. Only the shard's writer may, on its newest snapshot."""
         segment, dead = self.segment, self.dead + len(docs)
         segment.death_log[self.dead : dead] = docs

@@ -59,7 +59,7 @@ class Codec:
         size, present = _dictionary_size(raw_bytes), len(self.dictionary)
         return size >= max(_SMALLEST_DICTIONARY, 2 * present)
 
-    def retrained(self, docs: Sequence[bytes]) -> "Codec":
+    def retrained(self, docs: Sequence[bytes]) -> Codec:
         """Return a codec that suits these documents: this one, unless they have outgrown it."""
         raw_bytes = sum(map(len, docs))
         if not self.is_outgrown_by(raw_bytes):

@@ -31,11 +31,11 @@ class Strings(NamedTuple):
     offsets: U32
 
     @classmethod
-    def of(cls, items: list[bytes]) -> "Strings":
+    def of(cls, items: list[bytes]) -> Strings:
         return cls.cut(items, map(len, items), len(items))
 
     @classmethod
-    def cut(cls, pieces: list[bytes], sizes: Iterable[int], count: int) -> "Strings":
+    def cut(cls, pieces: list[bytes], sizes: Iterable[int], count: int) -> Strings:
         """Join the pieces, and cut that into so many strings of these sizes."""
         data = b"".join([*pieces, _PADDING])
         if len(data) > _MOST_BYTES:
@@ -45,7 +45,7 @@ class Strings(NamedTuple):
         return cls(as_bytes(data), np.fromiter(accumulate(sizes, initial=0), np.uint32, count + 1))
 
     @classmethod
-    def join(cls, parts: Sequence["Strings"]) -> "Strings":
+    def join(cls, parts: Sequence[Strings]) -> Strings:
         data = np.concatenate([*(part.content() for part in parts), as_bytes(_PADDING)])
         sizes = np.concatenate([[0], *(part.offsets[1:] - part.offsets[:-1] for part in parts)])
         if len(data) > 0xFFFFFFFF:

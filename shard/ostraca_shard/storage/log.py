@@ -29,7 +29,7 @@ class Log:
         self.size = size
 
     @classmethod
-    def create(cls, path: Path, base: int, payloads: Sequence[bytes] = ()) -> "Log":
+    def create(cls, path: Path, base: int, payloads: Sequence[bytes] = ()) -> Log:
         """Start a log, atomically replacing any that is there."""
         records = _records(base, payloads)
         size = _HEADER_BYTES + len(records)
@@ -37,7 +37,7 @@ class Log:
         return cls(path, base, base + len(payloads), size)
 
     @classmethod
-    def read(cls, path: Path) -> tuple["Log", list[bytes]]:
+    def read(cls, path: Path) -> tuple[Log, list[bytes]]:
         """Return the log and its records' payloads. Changes nothing on disk."""
         data = files.read_stored(path, _KIND)
         if len(data) < _HEADER_BYTES or not files.is_sealed(data[:_HEADER_BYTES]):
