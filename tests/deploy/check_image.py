@@ -43,7 +43,9 @@ def base(tmp_path_factory):
     name = f"localhost/ostraca-base:{uuid.uuid4().hex}"
     root = tmp_path_factory.mktemp("base") / "root"
     packages = "--include=python3,python3-venv,ca-certificates"
-    output_of(tool("debootstrap"), "--variant=minbase", packages, "bookworm", root)
+    # Debian 14 has Python 3.14. An older debootstrap knows its script only as sid's.
+    release = ["forky", root, "http://deb.debian.org/debian", "sid"]
+    output_of(tool("debootstrap"), "--variant=minbase", packages, *release)
     shutil.copy(f"/{AUTHORITIES}", root / AUTHORITIES)  # So that pip trusts what this machine does.
     shutil.rmtree(root / "var/cache/apt")
     with working_container("scratch") as container:
