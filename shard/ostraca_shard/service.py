@@ -13,6 +13,7 @@ from ostraca_core.schema import Schema
 from ostraca_core.tasks import to_the_end
 from ostraca_protos import cluster_pb2 as pb
 from ostraca_shard.holdings import Holdings
+from ostraca_shard.index.tokens import forget_unused_words
 from ostraca_shard.jit import load_kernels
 from ostraca_shard.pins import Pins
 from ostraca_shard.read_pool import ReadPool
@@ -199,6 +200,7 @@ class ShardService:
             await asyncio.sleep(_TICK_SECONDS)
             self._pins.expire()
             self._scans.expire()
+            forget_unused_words()
             for copy in self._holdings.copies.values():
                 copy.tick()
             if not ticks % _TICKS_PER_REOPENING:

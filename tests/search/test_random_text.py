@@ -16,7 +16,7 @@ from ostraca_core.query import program
 from ostraca_core.query.plan import plan_query
 from ostraca_core.terms import FIRST_WORD
 from ostraca_shard.index.fields import Column
-from ostraca_shard.index.tokens import tokenize
+from ostraca_shard.index.tokens import forget_unused_words, tokenize
 from ostraca_shard.jit import load_kernels
 from reference_text import SlowAnalyzer, split
 
@@ -98,3 +98,15 @@ def test_planning_is_not_quadratic(unit, request):
 
     # Sixteen times the text is 256 times the work if quadratic. One quiet try is proof enough.
     assert any(cpu_seconds(65_536) < 50 * cpu_seconds(4096) + 0.005 for _ in range(5))
+
+
+def test_words_are_analyzed_again_only_after_a_long_rest(monkeypatch):
+    load_kernels()
+    analysis, analyzed = Analysis(Analyzer("english")), []
+    term_of = analysis.term_of
+    monkeypatch.setattr(analysis, "term_of", lambda word: analyzed.append(word) or term_of(word))
+    for kept_seconds, times in [(3600, 1), (3600, 1), (0, 2)]:
+        monkeypatch.setattr("ostraca_shard.index.tokens._KEPT_SECONDS", kept_seconds)
+        forget_unused_words()
+        assert tokenize([Column.of(b"", 1, [b"Running"], [0])], analysis).terms.item(0) == b"run"
+        assert analyzed == [b"Running"] * times

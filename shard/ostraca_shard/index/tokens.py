@@ -1,5 +1,6 @@
 """From field values to a stream of numbered terms. Python analyzes only words never seen before."""
 
+import time
 from itertools import chain
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -31,6 +32,7 @@ _FIRST_CAPACITY = 1 << 12
 _LARGEST_KEPT = 1 << 18
 _BYTES_PER_WORD = 24
 _TOKENS_AT_ONCE = 64
+_KEPT_SECONDS = 10.0
 
 
 class Tokens(NamedTuple):
@@ -57,7 +59,7 @@ class _Vocabulary:
     """The words met so far, and their terms. It starts afresh when full."""
 
     def __init__(self, capacity: int) -> None:
-        self.capacity, self.count = capacity, 0
+        self.capacity, self.count, self.used_at = capacity, 0, 0.0
         spellings = np.empty(_BYTES_PER_WORD * capacity + SLACK, np.uint8)
         offsets, places, term_offsets = np.zeros((3, capacity + 1), np.uint32)
         slots, used = np.zeros(4 * capacity, np.int64), np.empty(capacity + 1, np.int64)
@@ -78,6 +80,14 @@ class _Vocabulary:
 
 # A thread takes one for as long as it tokenizes, so none waits for another.
 _idle: WeakKeyDictionary[Analysis, list[_Vocabulary]] = WeakKeyDictionary()
+
+
+def forget_unused_words() -> None:
+    """After a bulk load they take tens of megabytes, which searching does not need."""
+    for analysis, idle in _idle.items():
+        # The whole list goes, since another thread may be taking from it.
+        if idle and all(each.used_at + _KEPT_SECONDS <= time.monotonic() for each in idle):
+            _idle.pop(analysis, None)
 
 
 def tokenize(columns: list[Column], analysis: Analysis) -> Tokens:
@@ -109,6 +119,7 @@ def tokenize(columns: list[Column], analysis: Analysis) -> Tokens:
         vocabulary.analyze_up_to(count, analysis)
     terms = take_strings(vocabulary.terms, words.used[:used])
     if vocabulary.capacity <= _LARGEST_KEPT and len(idle) < 2:
+        vocabulary.used_at = time.monotonic()
         idle.append(vocabulary)
     tokens = ends[-1] if len(ends) else 0
     return Tokens(values, of_column, weights, ends, stream[:tokens], spans[: 2 * tokens], terms)
