@@ -24,8 +24,8 @@ _TOPIC = re.compile(
 )
 _GRADE = re.compile(r"([+-]?[0-9]{1,4})(\.0*)?")
 
-Columns = tuple[tuple[str, ...], ...]
-Row = tuple[int, list[str]]  # A line's number, and its values.
+type Columns = tuple[tuple[str, ...], ...]
+type Row = tuple[int, list[str]]  # A line's number, and its values.
 
 
 def read_queries(path: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 
 # Takes the work done so far, in the units of the total, and the documents so far.
-Advance = Callable[[int, int], None]
+type Advance = Callable[[int, int], None]
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from ostraca_core.errors import InvalidRequest
 
 MEASURES = ("nDCG@10", "MAP", "MRR", "Recall@100")
 
-Run = dict[str, dict[str, float]]  # For each query's id, its hits' scores, best first.
+type Run = dict[str, dict[str, float]]  # For each query's id, its hits' scores, best first.
 
 
 def rank(index: Index, queries: Mapping[str, str], scorer: str, depth: int) -> Run:

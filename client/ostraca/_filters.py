@@ -10,7 +10,7 @@ from ostraca_core.errors import InvalidRequest
 from ostraca_protos import ostraca_pb2 as pb
 
 Value = str | int | float | Decimal | date
-Where = Mapping[str, object]
+type Where = Mapping[str, object]
 
 
 @dataclass(frozen=True, kw_only=True)

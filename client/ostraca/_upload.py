@@ -18,7 +18,7 @@ from ostraca_core import limits
 from ostraca_core.errors import BulkError, Failure, InvalidRequest, OstracaError
 from ostraca_protos.ostraca_pb2 import AddRequest
 
-Document = Mapping[str, Any]
+type Document = Mapping[str, Any]
 
 _BATCH_BYTES = 3 * limits.MIB
 _BATCH_DOCUMENTS = 30_000

@@ -11,7 +11,7 @@ from ostraca_protos.cluster_pb2 import ClusterMap
 _FILE = "acknowledged"
 _KIND = b"OACK"
 
-Reach = dict[str, dict[int, int]]  # The last commit, by the ids of an index and of its shard.
+type Reach = dict[str, dict[int, int]]  # The last commit, by the ids of an index and of its shard.
 
 
 def read_acknowledged(folder: Path | None) -> Reach:

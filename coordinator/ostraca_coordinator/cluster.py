@@ -18,7 +18,7 @@ from ostraca_protos import cluster_pb2 as pb
 
 _SYNC_SECONDS = 2.0
 
-Answers = dict[str, pb.Synced | OstracaError]  # By address.
+type Answers = dict[str, pb.Synced | OstracaError]  # By address.
 
 
 def soon(deadline: float) -> float:

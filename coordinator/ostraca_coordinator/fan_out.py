@@ -18,7 +18,7 @@ from ostraca_core.errors import (
 from ostraca_core.link import TIMED_OUT
 from ostraca_protos import cluster_pb2 as pb
 
-Calls = Sequence[tuple[Target, pb.Call]]
+type Calls = Sequence[tuple[Target, pb.Call]]
 
 RETRY_SECONDS = 0.025
 _LOOK_AROUND_SECONDS = 0.1

@@ -15,7 +15,7 @@ MOST_TABLE_WORDS = 4_000_000
 _MOST_TERMS = 200_000
 _MISSES_BEFORE_FILLING = 50
 
-Versions = dict[int, int]  # By the shard's id. Every copy gives the same.
+type Versions = dict[int, int]  # By the shard's id. Every copy gives the same.
 
 
 @dataclass(slots=True)

@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 
 from ostraca_core import rpc
 
-Context = grpc.aio.ServicerContext[Any, Any]
+type Context = grpc.aio.ServicerContext[Any, Any]
 
 
 class Outbox[Item: Message]:

@@ -20,7 +20,7 @@ PATIENCE_SECONDS = 60.0  # For a driver to start, or to report after its last ti
 _LEAD_SECONDS = 0.05  # For an order to reach every driver before it is due.
 
 # Takes a step's seconds, requests and errors so far.
-Watch = Callable[[float, int, int], None]
+type Watch = Callable[[float, int, int], None]
 
 
 class Fleet:

@@ -12,8 +12,8 @@ from ostraca_cli.loadtest.verdict import milliseconds
 _FAILED_ROW, _TOP, _BOTTOM = 2.0, 12.0, 100.0
 _COLOURS = 6
 
-Ticks = Sequence[tuple[float, str]]
-Scale = Callable[[float], float]
+type Ticks = Sequence[tuple[float, str]]
+type Scale = Callable[[float], float]
 
 
 class Series(NamedTuple):

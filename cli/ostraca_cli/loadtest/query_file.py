@@ -19,7 +19,7 @@ _CSV_NAME = re.compile(r"\.csv(\.\w+)?$", re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*[{"])')
 _ID_AND_TAB = re.compile(r"\S+\t")
 
-Records = Iterator[tuple[str, object]]  # Each with its place, for messages.
+type Records = Iterator[tuple[str, object]]  # Each with its place, for messages.
 
 
 def read_query_file(path: str) -> list[str]:

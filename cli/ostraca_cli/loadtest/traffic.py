@@ -13,7 +13,7 @@ from ostraca_cli.loadtest.plan import Load, Plan
 from ostraca_core.errors import DeadlineExceeded, OstracaError
 
 # Sends the next write if given True, and the next search if given False.
-Send = Callable[[bool], Coroutine[Any, Any, object]]
+type Send = Callable[[bool], Coroutine[Any, Any, object]]
 
 _LONGEST_SLEEP_SECONDS = 0.1
 _GRACE_SECONDS = 0.5

@@ -18,7 +18,7 @@ from ostraca_core.limits import DOCUMENT_BYTES
 from .results import BadFileError, NoTextError
 from .source import Source
 
-Blocks = Iterator[bytes]
+type Blocks = Iterator[bytes]
 
 # A block and the records parsed from it should fit in the processor's cache.
 BLOCK_BYTES = 64 * 2**10

@@ -15,7 +15,7 @@ class IgnoreFile(NamedTuple):
     patterns: GitIgnoreSpec
 
 
-Rules = tuple[IgnoreFile, ...]  # the innermost first, because it has the last word
+type Rules = tuple[IgnoreFile, ...]  # the innermost first, because it has the last word
 
 
 def is_ignored(path: Path, rules: Rules, *, is_folder: bool) -> bool:

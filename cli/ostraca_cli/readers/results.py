@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ostraca_core.limits import DOCUMENT_BYTES, MIB
 
-Document = dict[str, Any]
+type Document = dict[str, Any]
 
 TOO_LARGE = f"larger than the limit of {DOCUMENT_BYTES // MIB} MiB for a document"
 

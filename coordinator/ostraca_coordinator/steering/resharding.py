@@ -14,7 +14,9 @@ from ostraca_protos.cluster_pb2 import ClusterMap, Wish
 
 _FILLS_PER_SERVER = 4
 
-Wishes = Mapping[tuple[str, int], Sequence[tuple[str, Wish]]]  # By the index's and shard's ids.
+type Wishes = Mapping[
+    tuple[str, int], Sequence[tuple[str, Wish]]
+]  # By the index's and shard's ids.
 
 
 def is_at_rest(index: Index) -> bool:

@@ -16,7 +16,7 @@ from ostraca_core.errors import InvalidRequest, NotFound, OstracaError
 from ostraca_core.security import Security
 from ostraca_protos import ostraca_pb2 as pb
 
-Call = Callable[[str, Any, float | None], Awaitable[Any]]
+type Call = Callable[[str, Any, float | None], Awaitable[Any]]
 
 # Well within Prometheus's usual 10 seconds, even while a shard server is frozen.
 _SCRAPE_SECONDS = 3.0

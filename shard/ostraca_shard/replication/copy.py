@@ -22,7 +22,7 @@ _SETTLE_SECONDS = 0.3
 _FULL_DISK_SECONDS = 1.0
 _BACKLOG_BYTES = 16 * limits.MIB  # While a copy is away.
 
-Chore = Callable[[], Awaitable[None]]
+type Chore = Callable[[], Awaitable[None]]
 
 logger = logging.getLogger("ostraca.shard")
 

@@ -18,7 +18,7 @@ STATE_FILE = "server"
 _KIND = b"OSRV"
 _INDEX_ID = re.compile(r"[0-9a-f]{32}")
 
-Key = tuple[str, int]  # The ids of an index and of one of its shards.
+type Key = tuple[str, int]  # The ids of an index and of one of its shards.
 
 
 class Listing(NamedTuple):
