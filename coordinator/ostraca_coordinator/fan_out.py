@@ -70,7 +70,11 @@ async def exchange(cluster: Cluster, route: Route, calls: Calls, deadline: float
     timeout = deadline - time.monotonic()
     if timeout <= 0:
         raise DeadlineExceeded("the request ran out of time before it reached the shards")
-    if cluster.map.version != route.map_version:
+    # Snapshots that an earlier round pinned can be read under any later map.
+    if cluster.map.version != route.map_version and not all(
+        call.pinned and call.versions and target.server in cluster.addresses
+        for target, call in calls
+    ):
         raise Moved
     futures, reach = [], cluster.acknowledged.reach.get(route.id)
     for target, call in calls:

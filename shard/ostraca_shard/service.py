@@ -81,7 +81,11 @@ class ShardService:
         elif operation in _BETWEEN_COPIES and call.map_version <= holdings.map.version:
             await self._answer_copy(call, holdings.copy(call.index, call.shards[0]), reply)
         elif call.map_version != holdings.map.version:
-            reply.refusal = pb.Reply.OTHER_MAP
+            # Or a slow search might never end while a reshard keeps changing the map.
+            if pin := self._pins.held_for(call):
+                await self._answer_from(pin.view, pin.schema, call, reply)
+            else:
+                reply.refusal = pb.Reply.OTHER_MAP
         elif operation == "write":
             (copy,) = self._copies_for(call)
             deadline = time.monotonic() + call.timeout_seconds
@@ -93,7 +97,7 @@ class ShardService:
             for copy in () if call.pinned and call.versions else copies:
                 if not copy.is_current:
                     await copy.settle()
-            await self._answer_read(call, copies, reply, operation in _QUICK_READS)
+            await self._answer_read(call, copies, reply)
 
     def _copies_for(self, call: pb.Call) -> list[Copy]:
         copies = [self._holdings.copy(call.index, shard) for shard in call.shards]
@@ -114,25 +118,27 @@ class ShardService:
         else:
             reply.settled.CopyFrom(copy.decided())
 
-    async def _answer_read(
-        self, call: pb.Call, copies: list[Copy], reply: pb.Reply, may_be_quick: bool
-    ) -> None:
+    async def _answer_read(self, call: pb.Call, copies: list[Copy], reply: pb.Reply) -> None:
         snapshots = [copy.shard.snapshot for copy in copies]
         if call.HasField("stats"):
             for copy in copies:
                 reply.stats.shards.append(copy.shard.stats())
                 reply.stats.shards[-1].shard = copy.number
         elif view := self._pins.view_for(call, snapshots, [copy.number for copy in copies]):
-            schema = copies[0].shard.schema
-            if call.cost == pb.Call.QUICK and may_be_quick:
-                self._read(call, view, schema, reply)
-            else:
-                pool = self._heavy_reads if call.cost == pb.Call.HEAVY else self._reads
-                await pool.run(lambda: self._read(call, view, schema, reply), call.timeout_seconds)
-            self._pins.pin(call, view)
-            reply.versions.extend(view.versions)
+            await self._answer_from(view, copies[0].shard.schema, call, reply)
         else:
             reply.refusal = pb.Reply.STALE
+
+    async def _answer_from(
+        self, view: View, schema: Schema, call: pb.Call, reply: pb.Reply
+    ) -> None:
+        if call.cost == pb.Call.QUICK and call.WhichOneof("operation") in _QUICK_READS:
+            self._read(call, view, schema, reply)
+        else:
+            pool = self._heavy_reads if call.cost == pb.Call.HEAVY else self._reads
+            await pool.run(lambda: self._read(call, view, schema, reply), call.timeout_seconds)
+        self._pins.pin(call, view, schema)
+        reply.versions.extend(view.versions)
 
     def _read(self, call: pb.Call, view: View, schema: Schema, reply: pb.Reply) -> None:
         match call.WhichOneof("operation"):

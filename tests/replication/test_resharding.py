@@ -1,5 +1,6 @@
 """Changing the number of shards, copies or servers loses nothing and moves no score."""
 
+import asyncio
 import random
 import time
 
@@ -8,6 +9,7 @@ import pytest
 from hand_driven import FIELDS, documents, send, stored
 from live_traffic import OUTAGE, Traffic, holders, settled
 from ostraca import Client, InvalidRequest
+from ostraca_coordinator import attempt
 from ostraca_protos.ostraca_pb2 import DeleteRequest
 from processes import Cluster, eventually
 from reference import pairs
@@ -58,6 +60,35 @@ def test_cursors_scans_and_retries_outlive_the_shards_that_they_began_on(local):
         assert pairs(first) + pairs(index.search("w3", after=first.cursor)) == ranking
         assert stored(index) == before
     assert sorted(hit.id for hit in [*scanned, *scan]) == sorted(before)
+
+
+def test_a_search_ends_on_its_snapshots_though_every_round_is_followed_by_a_reshard(
+    local, monkeypatch
+):
+    index = local.create_index("docs", fields=FIELDS, shards=2)
+    index.add(documents(range(300)))
+    before = index.search("w3 w5", snippets=True, explain=True)
+    index.add(documents([0]))  # The same again, so that the next search must gather.
+    index.count()
+    ask, layouts = attempt.Attempt.ask, iter([5, 1, 3])
+
+    def change():
+        index.delete([hit.id for hit in before])
+        local.rebalance("docs", shards=next(layouts))
+        settled(local)
+
+    async def ask_and_change(self, calls):
+        replies = await ask(self, calls)
+        await asyncio.to_thread(change)
+        return replies
+
+    monkeypatch.setattr(attempt, "_PIN_SECONDS", 60)
+    monkeypatch.setattr(attempt.Attempt, "ask", ask_and_change)
+    during = index.search("w3 w5", snippets=True, explain=True)
+    assert during == before and len(during) == 10 and next(layouts, None) is None
+    assert [(hit.snippet, hit.explanation) for hit in during] == [
+        (hit.snippet, hit.explanation) for hit in before
+    ]
 
 
 def test_a_drain_that_would_leave_too_few_servers_is_refused(local):
