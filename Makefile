@@ -37,13 +37,13 @@ lint: $(VENV)/installed-dev
 generate: $(VENV)/installed-dev
 	$(BIN)/python scripts/generate.py
 
-$(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+$(VENV)/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear $(VENV)
 
-$(VENV)/installed: pyproject.toml | $(BIN)/python
+$(VENV)/installed: pyproject.toml $(VENV)/pyvenv.cfg
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/installed-dev: pyproject.toml | $(BIN)/python
+$(VENV)/installed-dev: pyproject.toml $(VENV)/pyvenv.cfg
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@ $(VENV)/installed

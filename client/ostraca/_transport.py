@@ -14,6 +14,7 @@ SEARCH = "SearchStream"
 
 # How long a write keeps trying a cluster that has stopped answering, as during a restart.
 _RETRY_SECONDS = 5.0
+_SHARING = "processes share one through `ostraca up` and Client(address)"
 
 
 class Disconnected(Unavailable):
@@ -52,6 +53,12 @@ class Transport:
         self._release: Callable[[], object] = lambda: None
         self._process = 0
         self._closed = self._has_answered = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For `multiprocessing`: the copy opens a connection of its own."""
+        if self._is_local:
+            raise InvalidRequest(f"a local client cannot be sent to another process; {_SHARING}")
+        return Transport, (self._connectors, self.timeout, False)
 
     def send(self, method: str, request: object) -> Pending:
         connection = self._connection
@@ -108,7 +115,7 @@ class Transport:
         if self._is_local and self._process not in (0, os.getpid()):
             raise InvalidRequest(
                 "this local client was in use before the process forked, and its cluster stayed "
-                "in the parent; processes share one through `ostraca up` and Client(address)"
+                f"in the parent; {_SHARING}"
             )
         with connecting:
             if self._closed:

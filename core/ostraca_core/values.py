@@ -11,6 +11,8 @@ from ostraca_protos.ostraca_pb2 import Field
 _INTEGER = re.compile(r"[+-]?[0-9]{1,400}")
 _DECIMAL = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{2}))?")
+# `fromisoformat` takes day 0 at 24:00, and on Python 3.14 alone an offset such as +00:90.
+_IMPOSSIBLE_DATE = re.compile(r"\d{4}-?\d\d-?00|.{9,}[+-](\d\d:?){1,2}[6-9]\d(\D|\d\d$|$)")
 _DOUBLE = struct.Struct(">d")
 # The nearest double with its bits in sorting order, then what an integer differs from it by.
 _KEY = struct.Struct(">QH")
@@ -68,7 +70,7 @@ def _read_date(value: object) -> datetime:
     if partial := _YEAR_OR_MONTH.fullmatch(text):
         text = f"{partial[1]}-{partial[2] or '01'}-01"
     try:
-        moment = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat("" if _IMPOSSIBLE_DATE.match(text) else text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except ValueError, OverflowError:
         raise InvalidRequest(

@@ -5,6 +5,8 @@ import signal
 import socket
 import subprocess
 
+import pytest
+
 from ostraca import Client, OstracaError
 from ostraca_core.files import lock_folder
 from processes import OSTRACA, Server, eventually
@@ -87,6 +89,12 @@ def test_a_port_in_use_is_one_line(alone):
 def test_an_unusable_folder_is_one_line(alone, tmp_path):
     (tmp_path / "file").touch()
     assert "cannot use file/data" in alone.refusal("up", "--data=file/data", "--port=0")
+
+
+@pytest.mark.parametrize("command", ["up", "shard", "coordinator"])
+def test_an_empty_data_flag_does_not_mean_the_current_folder(alone, tmp_path, command):
+    assert "it is empty" in alone(command, "--data=", status=2).stderr
+    assert not list(tmp_path.iterdir())
 
 
 def test_no_server_is_one_line(alone):

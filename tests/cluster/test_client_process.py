@@ -89,6 +89,18 @@ def test_a_forked_child_and_its_parent_both_reconnect(run):
     assert result.stdout.split() == ["1", "1", "2", "2", "2", "2"]
 
 
+def test_a_remote_index_can_be_passed_to_a_worker_and_a_local_one_says_why_not(run):
+    result = run("""
+        from concurrent.futures import ProcessPoolExecutor
+        from operator import methodcaller
+        index = Client(address).index("docs")
+        with ProcessPoolExecutor(1) as pool:
+            print(index.count(), pool.submit(methodcaller("add", {"id": 2}), index).result())
+            print(index.count(), pool.submit(repr, Client.local()).exception())
+    """)
+    assert result.stdout.startswith("1 1\n2 a local client cannot be sent to another process")
+
+
 def test_forks_fail_and_repeat_no_call_of_another_thread(run):
     result = run("""
         from concurrent.futures import ThreadPoolExecutor

@@ -95,6 +95,7 @@ def test_a_mismatch_fails_only_its_document(index_of):
         "n": ["ten", "1,000", "nan", "1e999", True, 2**64, "-9223372036854775809"],
         "day": ["31/01/2024", "2024-02-30", "2024-13", 20240131],
     }
+    wrong["day"] += ["2024-01-00T24:00", "2024-01-31T09:30+00:90", "20240131T0930-000090"]
     cases = [(name, value) for name, values in wrong.items() for value in values]
     docs = [{"id": at, "body": "fox", name: value} for at, (name, value) in enumerate(cases)]
     with pytest.raises(BulkError) as raised:

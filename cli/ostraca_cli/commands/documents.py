@@ -21,7 +21,7 @@ def index(
     name: Name,
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH...", help="Files, folders, or - for standard input."),
+        typer.Argument(metavar="PATH", help="Files, folders, or - for standard input."),
     ],
     fields: options.Fields = None,
     analyzer: options.AnalyzerName = None,
@@ -120,7 +120,7 @@ def get(
 
 def delete(
     name: Name,
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="ID")] = None,
     where: options.Where = None,
     server: Server = DEFAULT_ADDRESS,
     as_json: Json = False,

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def inspect(
     name: Name,
-    word: Annotated[str | None, typer.Argument(metavar="[WORD]")] = None,
+    word: Annotated[str | None, typer.Argument(metavar="WORD")] = None,
     limit: Annotated[
         int, typer.Option(min=0, metavar="N", help="Postings to show from each shard.")
     ] = 10,

@@ -1,7 +1,6 @@
 """`loadtest` and `generate`."""
 
 import contextlib
-import math
 import os
 import sys
 from pathlib import Path
@@ -25,12 +24,7 @@ Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed repea
 
 
 def _number(metavar: str, least: float, most: float, help: str) -> Any:
-    def refuse_nan(value: float | None) -> float | None:
-        if value is not None and math.isnan(value):
-            raise typer.BadParameter("nan is not a number")
-        return value
-
-    return typer.Option(metavar=metavar, min=least, max=most, help=help, callback=refuse_nan)
+    return typer.Option(metavar=metavar, min=least, max=most, help=help)
 
 
 def loadtest(
@@ -134,7 +128,7 @@ def loadtest(
 
 def generate(
     file: Annotated[
-        str, typer.Argument(metavar="[FILE]", help="Where to write; - is standard output.")
+        str, typer.Argument(metavar="FILE", help="Where to write; - is standard output.")
     ] = "-",
     count: Annotated[int, typer.Option(min=1, metavar="N", help="Documents.")] = 10_000,
     words: Annotated[int, _number("N", 1, 500_000, "The mean length of a text.")] = 30,

@@ -52,7 +52,7 @@ def backup(name: Name, file: File, server: Server = DEFAULT_ADDRESS, as_json: Js
 def restore(
     file: File,
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="By default, the name in the backup.")
+        str | None, typer.Argument(metavar="NAME", help="By default, the name in the backup.")
     ] = None,
     shards: options.Shards = None,
     replicas: options.Replicas = None,

@@ -48,7 +48,7 @@ class Match(StrEnum):
 @dataclass(kw_only=True)
 class Search:
     query: Annotated[
-        list[str], typer.Argument(metavar="QUERY...", help="The words; '' matches everything.")
+        list[str], typer.Argument(metavar="QUERY", help="The words; '' matches everything.")
     ]
     scorer: Annotated[
         str,

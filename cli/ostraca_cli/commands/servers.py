@@ -42,6 +42,15 @@ def _setting(name: str, metavar: str | None, help: str, **more: Any) -> Any:
     return typer.Option(f"--{name}", envvar=variable, metavar=metavar, help=help, **more)
 
 
+def _data(help: str, **more: Any) -> Any:
+    def folder(text: str) -> Path:
+        if not text:  # As from an unset variable. Path would take it for the current folder.
+            raise typer.BadParameter("it is empty")
+        return Path(text)
+
+    return _setting("data", "DIR", help, parser=folder, **more)
+
+
 def _safety(name: str, metavar: str | None, help: str) -> Any:
     return _setting(name, metavar, help, rich_help_panel="Tokens and TLS")
 
@@ -87,7 +96,7 @@ def up(
     replicas: Replicas = 1,
     data: Annotated[
         Path | None,
-        _setting("data", "DIR", "Where to keep the indexes.", show_default="your data folder"),
+        _data("Where to keep the indexes.", show_default="your data folder"),
     ] = None,
     port: Annotated[
         int, _setting("port", "P", "The coordinator's port. HTTP is on the next.", min=0, max=65534)
@@ -123,7 +132,7 @@ def up(
 
 
 def shard(
-    data: Annotated[Path, _setting("data", "DIR", "The folder that this server owns.")],
+    data: Annotated[Path, _data("The folder that this server owns.")],
     listen: Listen = "127.0.0.1:7410",
     zone: Annotated[
         str | None,
@@ -148,7 +157,7 @@ def shard(
 
 
 def coordinator(
-    data: Annotated[Path | None, _setting("data", "DIR", "The folder for the cluster map.")] = None,
+    data: Annotated[Path | None, _data("The folder for the cluster map.")] = None,
     etcd: Annotated[
         list[str] | None, _setting("etcd", "ADDR...", "Keep the map in etcd instead, and share it.")
     ] = None,

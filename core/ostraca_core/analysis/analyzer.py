@@ -126,5 +126,6 @@ def check_analysis_version(index: str, analyzer: Analyzer, recorded: str) -> Non
     if recorded != analysis_version(analyzer):
         raise Unavailable(
             f"the index {index!r} was built with analysis version {recorded}, and this "
-            f"installation has {analysis_version(analyzer)}; searching it would miss matches"
+            f"installation has {analysis_version(analyzer)}; searching it would miss matches, "
+            "so back it up with the release that built it, and restore it here"
         )
