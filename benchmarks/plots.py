@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict
 from itertools import accumulate
 from pathlib import Path
+from statistics import median_low
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -38,12 +39,13 @@ _GROWTH_LABELS = {
 
 
 def ratios(runs):
-    bars = [
-        (_bar_label(run, row), row["ratio"], row["met"])
-        for run in runs
-        for row in run["rows"].values()
-        if row["ratio"]
-    ]
+    """A row that is in several runs shows its median."""
+    repeats = defaultdict(list)
+    for run in runs:
+        for row in run["rows"].values():
+            if row["ratio"]:
+                repeats[_bar_label(run, row)].append((row["ratio"], row["met"]))
+    bars = [(label, *median_low(outcomes)) for label, outcomes in repeats.items()]
     if not bars:
         sys.exit("no row of those runs has a peer")
     figure = Figure((8, 1 + 0.21 * len(bars)), layout="constrained")
